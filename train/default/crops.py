@@ -11,8 +11,9 @@ from covfuse.model.framing import cut
 from covfuse.model.grey import LOWEST_LEVEL
 from covfuse.model.lungs import LungFinder, find_lungs
 from covfuse.model.preprocess import lung_crop
+from train.data.masks import read_mask
 from train.data.sample import Sample
-from train.default.views import read_grey, read_mask
+from train.default.views import read_grey
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,9 @@ from tqdm import tqdm
 from covfuse.model.engine import on_torch
 from covfuse.model.framing import Box, redraw
 from covfuse.model.lungs import LungFinder, find_lungs
+from train.data.masks import read_mask
 from train.data.sample import Sample
-from train.default.views import Outlined, lung_finder_example, read_mask, read_small
+from train.default.views import Outlined, lung_finder_example, read_small
 from train.loop import Schedule, fit
 
 MAX_SELF_LABELLED = 900

@@ -1,6 +1,5 @@
 """What a bundle tells about its making: credits, curves, and the figures only training has."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from scipy.stats import binomtest
 from covfuse.model.info import BundleInfo, DataCredit, Figure
 from covfuse.model.network import Network
 from covfuse.model.prediction import BACKBONE_TITLES
+from train.credits import SCORED_ONLY, training_credits
 from train.data.sample import Sample
 from train.data.split import Split
 from train.default.head import Features, fusion_problem
@@ -25,27 +25,16 @@ from train.evaluation.scorecard import REFUSALS
 from train.fusion_fit import ITERATIONS, WHALES, fit_rivals
 
 _HERE = Path(__file__).parent
-_SCORED_ONLY = "scoring only"
 OPTIMISERS = "WOA against other fits of the same features"
 
 
 def credits(
     samples: Sequence[Sample], settings: Settings, teacher: BundleInfo | None
 ) -> tuple[DataCredit, ...]:
-    """Public sets are known by their folder's name. A teacher's data is credited too."""
-    known = json.loads((_HERE / "credits.json").read_text(encoding="utf-8"))
     uses = {sample.source: "training, calibration and test" for sample in samples}
     uses |= {settings.not_chest.name: "the gate"} if settings.not_chest else {}
-    uses |= {path.name: _SCORED_ONLY for path in settings.external}
-    uses["ImageNet"] = "starting weights"
-    unknown = {"credit": "not stated", "licence": "not stated"}
-    own = [DataCredit(name=name, use=use, **known.get(name, unknown)) for name, use in uses.items()]
-    inherited = [
-        each.model_copy(update={"use": "through the teacher"})
-        for each in (teacher.data if teacher else ())
-        if each.name not in uses and each.use != _SCORED_ONLY
-    ]
-    return (*own, *inherited)
+    uses |= {path.name: SCORED_ONLY for path in settings.external}
+    return training_credits(uses, teacher, "through the teacher")
 
 
 def known_failures() -> tuple[str, ...]:

@@ -29,10 +29,6 @@ def read_grey(path: Path) -> np.ndarray:
     return square_pixels(read_slice(path))
 
 
-def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    return resize((read_slice(path).pixels > 0).astype(np.float32), (shape[0], shape[1]))
-
-
 def read_small(path: Path) -> np.ndarray:
     grey = read_grey(path).astype(np.float32)
     scale = WORKING_SIDE_PX / max(grey.shape)

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
-from PIL import Image
 from tqdm import tqdm
 
 from covfuse.errors import InputError
-from covfuse.model.prediction import VISIBLE_EVIDENCE, Prediction, Verdict
+from covfuse.model.prediction import VISIBLE_EVIDENCE, Verdict
 from covfuse.scans.read import read_slice
 from train.data.blocks import likely_patients
 from train.data.lookalikes import thumbnail
+from train.data.masks import read_mask
 from train.data.sample import Sample
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ def _outcome(model: "Model", sample: Sample, patient: str) -> Outcome:
         return Outcome(sample, patient, "refused", reason=str(error))
     prediction = model.predict(scan)
     maps = prediction.maps
-    lesion = _lesion(sample, prediction)
+    lesion = read_mask(sample.lesion_mask, prediction.shape) > 0.5 if sample.lesion_mask else None
     return Outcome(
         sample=sample,
         patient=patient,
@@ -74,16 +73,6 @@ def _outcome(model: "Model", sample: Sample, patient: str) -> Outcome:
         peak_in_lesion={} if lesion is None else {n: _peak_in(m, lesion) for n, m in maps.items()},
         thumbnail=thumbnail(scan),
     )
-
-
-def _lesion(sample: Sample, prediction: Prediction) -> np.ndarray | None:
-    if sample.lesion_mask is None:
-        return None
-    try:
-        mask = np.asarray(Image.open(sample.lesion_mask).convert("L"))
-    except OSError as error:
-        raise InputError(f"The mask {sample.lesion_mask} can't be read. Save it as PNG.") from error
-    return cv2.resize(mask, prediction.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
 
 
 def _peak_in(heat: np.ndarray, lesion: np.ndarray) -> bool:

@@ -11,7 +11,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from covfuse.errors import InputError
 from covfuse.model.bundle import save_bundle
-from covfuse.model.info import BundleInfo, Calibration, DataCredit, Thresholds
+from covfuse.model.info import BundleInfo, Calibration, Thresholds
+from train.credits import data_credits
 from train.data.sample import Sample
 from train.evaluation.calibration import apply_calibration, fit_calibration, fit_thresholds
 from train.evaluation.cohorts import Cohort
@@ -54,8 +55,6 @@ def recalibrate(
         )
         for figure in headline_figures(group, cohort) + verdict_figures(group, cohort)
     ]
-    use = "calibration and thresholds"
-    credit = DataCredit(name=before.name, use=use, credit="not stated", licence="not stated")
     record = {"from": model.version, "slices": len(before.scored), "prevalence": prevalence}
     info = model.info.model_copy(
         update={
@@ -63,7 +62,7 @@ def recalibrate(
             "calibration": calibration,
             "thresholds": thresholds,
             "figures": tuple(figures),
-            "data": (*model.info.data, credit),
+            "data": (*model.info.data, *data_credits({before.name: "calibration and thresholds"})),
             "training": {**model.info.training, "recalibration": record},
         }
     )

@@ -9,10 +9,11 @@ from urllib.error import URLError
 import torch
 
 from covfuse.model.bundle import load_bundle, save_bundle
-from covfuse.model.info import Architecture, BundleInfo, DataCredit
+from covfuse.model.info import Architecture, BundleInfo
 from covfuse.model.locate import DEFAULT_BUNDLE
 from covfuse.model.network import Network
 from covfuse.model.prediction import BACKBONE_TITLES
+from train.credits import training_credits
 from train.data.sample import Sample
 from train.evaluation.calibration import apply_calibration, fit_calibration, fit_thresholds
 from train.evaluation.metrics import Confusion
@@ -25,6 +26,7 @@ from train.paper.settings import BASELINE_TITLES, PaperSettings
 from train.stages import Stage, fingerprint, processes
 
 TITLES = BACKBONE_TITLES | BASELINE_TITLES
+BORROWED = "through the borrowed lung finder and gate"
 KNOWN_FAILURES = (
     "Its figures come from a random split that puts most patients on both sides, so they say "
     "little about new patients or other hospitals.",
@@ -98,7 +100,7 @@ def _write_bundle(
         architecture=architecture,
         calibration=calibration,
         thresholds=fit_thresholds(apply_calibration(calibration, held_logits), held_labels),
-        data=_credits(sources, built_in_info),
+        data=training_credits(dict.fromkeys(sources, "training and test"), built_in_info, BORROWED),
         figures=tuple(results.figures()),
         known_failures=KNOWN_FAILURES,
         training={
@@ -116,20 +118,3 @@ def _write_bundle(
     )
     save_bundle(out, network, info)
     write_plots(out / "plots", results.plots())
-
-
-def _credits(sources: list[str], built_in: BundleInfo) -> tuple[DataCredit, ...]:
-    known = {credit.name: credit for credit in built_in.data}
-    unknown = DataCredit(name="", use="", credit="not stated", licence="not stated")
-    uses = {**dict.fromkeys(sources, "training and test"), "ImageNet": "starting weights"}
-    own = [
-        known.pop(name, unknown).model_copy(update={"name": name, "use": use})
-        for name, use in uses.items()
-    ]
-    borrowed = [
-        each.model_copy(
-            update={"use": f"{each.use} of the model that lent its lung finder and gate"}
-        )
-        for each in known.values()
-    ]
-    return (*own, *borrowed)
