@@ -39,18 +39,3 @@ def paste_opacities(
     opacity = blend * donor.clip(0, 1) * rng.uniform(0.4, 1)
     pasted = image + opacity * np.maximum(1 - image, 0)
     return pasted.astype(np.float32), (donor_lesion * lung > 0.5).astype(np.float32)
-
-
-def paint_mass(image: np.ndarray, lung: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    """One solid, lobed nodule or mass in an anchored crop: an opacity that is not COVID."""
-    places = np.argwhere(lung > 0.5)
-    row, column = places[rng.integers(len(places))]
-    radius = np.exp(rng.uniform(np.log(3), np.log(22)))
-    down, across = np.indices(image.shape)
-    stretch = rng.uniform(0.8, 1.25)
-    distance = np.hypot((down - row) * stretch, (across - column) / stretch)
-    outline = radius * (1 + smooth_noise(image.shape, radius, rng) * rng.uniform(0.05, 0.2))
-    outline += smooth_noise(image.shape, 3, rng) * rng.uniform(0, 1.2)
-    mask = np.clip((outline - distance) / rng.uniform(1, 3) + 0.5, 0, 1) * lung
-    painted = image + mask * rng.uniform(0.9, 1) * np.maximum(1 - image, 0)
-    return painted.astype(np.float32), (mask > 0.5).astype(np.float32)

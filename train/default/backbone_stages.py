@@ -48,7 +48,8 @@ def learn_backbone(
     cache: Path,
 ) -> tuple[Stage, list[float]]:
     """Fine-tune from `start` or from ImageNet. Returns the stage and each step's loss."""
-    seed = settings.seed + bool(start)  # a second pass should not repeat the first one's examples
+    # A later pass should not repeat an earlier one's examples.
+    seed = settings.seed + (int(start.info.weights_sha256[:6], 16) if start else 0)
     schedule = Schedule(settings.steps, settings.batch_size, seed)
     stage = Stage.of(cache, name, data.stage, start, schedule)
     backbone = network.backbones[name]

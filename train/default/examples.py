@@ -7,11 +7,14 @@ import numpy as np
 
 from covfuse.model.grey import anchored_lungs
 from train.data.augment import Rng, move, rescan, rewindow
-from train.data.augment_lesions import paint_mass, paint_opacities, paste_opacities
+from train.data.augment_lesions import paint_opacities, paste_opacities
+from train.data.augment_mimics import paint_belly, paint_dome, paint_mass
 from train.default.crops import LabelledCrop
 
 ADDED_LESIONS = 0.35
 """The chance that a clear non-COVID slice is given lesions, and with them their label."""
+DOMES, BELLIES = 0.15, 0.12
+"""The chances of what the lung bases bring, which few training slices show."""
 
 
 @dataclass
@@ -34,10 +37,15 @@ class Examples:
         crop = self.crops[rng.choice(len(self.crops), p=self.chances)]
         image, lung, lesion = move([crop.image, crop.lung, crop.lesion], rng, degrees=10, zoom=0.16)
         is_covid, is_marked = bool(crop.sample.is_covid), crop.is_marked or crop.is_clear
+        if crop.is_clear and rng.random() < DOMES:
+            image, lung = paint_dome(image, lung, rng)
         if crop.is_clear and rng.random() < ADDED_LESIONS:
             changed, added, label = self._add_lesions(image, lung, rng)
             if added.sum() > 40:
                 image, lesion, is_covid = changed, np.maximum(lesion, added), label
+        if rng.random() < BELLIES:
+            lesion = lesion * lung
+            image, lung = paint_belly(image, lung, rng)
         image = anchored_lungs(rewindow(rescan(image, rng), rng), lung)
         return image[None], lung[None], lesion[None], np.array([is_covid, is_marked], np.float32)
 
