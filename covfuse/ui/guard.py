@@ -1,6 +1,7 @@
 """What every request passes through: sign-in, closed routes and protective headers."""
 
 import re
+from contextvars import ContextVar
 from http import HTTPStatus
 
 from fastapi import Request
@@ -8,7 +9,11 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from covfuse.ui.visitor import visitor_of
 from covfuse.ui.widget import ROUTES_PREFIX
+
+VISITOR: ContextVar[str] = ContextVar("visitor")
+"""Of the request in hand. Gradio passes no request to the function that checks a password."""
 
 # Gradio's other routes serve its file cache to anyone with the URL, and fetch from other hosts.
 _OPEN_GRADIO_ROUTES = re.compile(
@@ -37,6 +42,8 @@ class Guard:
             return
         # The proxy has taken the sub-path off. Starlette would try again, and lose our mounts.
         scope["root_path"] = ""
+        request = Request(scope)
+        VISITOR.set(visitor_of(request))
         path: str = scope["path"]
         is_ours = path.startswith(f"/{ROUTES_PREFIX}/")
 
@@ -53,7 +60,7 @@ class Guard:
         if path.startswith("/gradio_api/") and not _OPEN_GRADIO_ROUTES.fullmatch(path):
             app = _refusal(HTTPStatus.NOT_FOUND, "Not found.")
         elif is_ours or path.startswith("/gradio_api/upload"):
-            app = await _objection(Request(scope)) or app
+            app = await _objection(request) or app
         await app(scope, receive, send_with_headers)
 
 

@@ -17,7 +17,7 @@ from covfuse.ui.reading.examples import Example, folder_examples, phantom_exampl
 from covfuse.ui.reading.predict_api import upload_route
 from covfuse.ui.reading.store import UploadStore
 from covfuse.ui.routes import app_settings
-from covfuse.ui.sign_in import read_users
+from covfuse.ui.sign_in import SIGN_IN_MESSAGE, password_check, read_users
 from covfuse.ui.theme import appearance
 from covfuse.ui.workspace import workspace
 
@@ -60,7 +60,7 @@ def serve(
     host: str | None = None,
     port: int | None = None,
     root_path: str | None = None,
-    users: list[tuple[str, str]] | None = None,
+    users: dict[str, str] | None = None,
 ) -> Iterator[str]:
     """Serve from background threads. Yields the page's address."""
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
@@ -75,8 +75,8 @@ def serve(
                 server_name=host,
                 server_port=port,
                 root_path=root_path and f"/{root_path.strip('/')}".rstrip("/"),
-                auth=users,
-                auth_message="Sign in to covfuse",
+                auth=None if users is None else password_check(users),
+                auth_message=SIGN_IN_MESSAGE,
                 app_kwargs=app_settings(routers, upload_route(store)),
                 max_threads=MAX_EVENTS,
                 state_session_capacity=KEPT_GRADIO_SESSIONS,

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx
@@ -11,6 +12,7 @@ import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
+from covfuse.ui.guesses import MAX_WRONG
 from covfuse.ui.reading.store import VISITOR_MAX_BUSY
 from tests.ui import steps
 from tests.ui.server import PATIENCE_S, Server, answers, free_port, wait_until
@@ -131,6 +133,21 @@ def test_everything_works_under_a_sub_path_with_no_outside_request(
     assert client.predict(handle_file(picture), api_name="/predict")["verdict"] == verdict
     # The one address that the server ever turns to is its own, as Gradio starts.
     assert set(hospital.sockets.read_text().split()) == {f"127.0.0.1:{hospital.port}"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs several loopback addresses")
+def test_guessing_passwords_bars_that_address_alone_whatever_it_claims_to_be(proxy_url):
+    def sign_in(address, password, claim):
+        form = {"username": "reader1", "password": password}
+        with httpx.Client(transport=httpx.HTTPTransport(local_address=address)) as http:
+            answer = http.post(f"{proxy_url}login", data=form, headers={"X-Forwarded-For": claim})
+        return answer.is_success
+
+    for number in range(MAX_WRONG):
+        assert sign_in("127.0.0.2", "open sesame", "127.0.0.3")
+        assert not sign_in("127.0.0.2", f"guess {number}", f"127.0.1.{number}")
+    assert not sign_in("127.0.0.2", "open sesame", "127.0.0.3")
+    assert sign_in("127.0.0.3", "open sesame", "127.0.0.2")
 
 
 def test_a_space_warns_and_limits_each_visitor_and_stopping_deletes_all(

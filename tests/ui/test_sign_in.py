@@ -7,7 +7,7 @@ from covfuse.ui.sign_in import read_users
 def test_a_file_as_notepad_saves_it(tmp_path):
     path = tmp_path / "users.txt"
     path.write_text("# staff\r\nreader1: pass:word \r\n\r\nlead:é", encoding="utf-8-sig")
-    assert read_users(path) == [("reader1", "pass:word"), ("lead", "é")]
+    assert read_users(path) == {"reader1": "pass:word", "lead": "é"}
 
 
 @pytest.mark.parametrize("text", ["", "hunter2", "name:", "a:hunter2\na:other"])

@@ -14,7 +14,7 @@ from covfuse.scans.upload import read_upload
 from covfuse.ui.multipart import receive_files
 from covfuse.ui.reading.scoring import Scorer
 from covfuse.ui.reading.store import HeldUpload, UploadStore
-from covfuse.ui.reading.visitor import visitor_of
+from covfuse.ui.visitor import visitor_of
 
 DESCRIPTION = (
     "Scores one file: a picture, a DICOM file, a NIfTI volume or a ZIP of a study. "

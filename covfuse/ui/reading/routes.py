@@ -21,8 +21,8 @@ from covfuse.ui.reading.downloads import REPORTS, file_name, overlay_png
 from covfuse.ui.reading.examples import Example
 from covfuse.ui.reading.scoring import Scoring
 from covfuse.ui.reading.store import GONE, HeldUpload, UploadStore
-from covfuse.ui.reading.visitor import visitor_of
 from covfuse.ui.responses import attachment, binary
+from covfuse.ui.visitor import visitor_of
 
 # A long poll needs no proxy setting, as a stream would, and ends within any proxy's time limit.
 POLL_S = 20

@@ -13,11 +13,11 @@ from covfuse.review.lead_desk import LeadDesk, Redacting
 from covfuse.review.records import Name, Value
 from covfuse.review.results_desk import end_own_reading, note_export
 from covfuse.review.session import Session
-from covfuse.review.store import Store
 from covfuse.scans.window import display_grey
 from covfuse.ui.frames import encode_pixels
 from covfuse.ui.responses import attachment, binary
-from covfuse.ui.review.access import Body, Key, lead_session, new_router
+from covfuse.ui.review.links import Links
+from covfuse.ui.review.router import Body, new_router
 from covfuse.ui.review.uploads import file_name, receive_one
 
 THUMBNAIL_PX = 192
@@ -27,13 +27,9 @@ class NewReader(Value):
     name: Name
 
 
-def lead_routes(store: Store) -> APIRouter:
-    router = new_router()
-
-    def open_session(key: Key = "") -> Session:
-        return lead_session(store, key)
-
-    Led = Annotated[Session, Depends(open_session)]
+def lead_routes(links: Links) -> APIRouter:
+    router, store = new_router(), links.store
+    Led = Annotated[Session, Depends(links.lead_session)]
 
     @router.get("/session")
     def overview(session: Led) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from covfuse.review.errors import NotAllowed, NotFound
 from covfuse.review.records import new_secret
 from covfuse.review.session import Session
 from covfuse.review.store import ABANDONED_AFTER_SECONDS, Store
-from covfuse.ui.review.access import storage_message
+from covfuse.ui.review.router import storage_message
 
 MAX_FILES = 500_000
 MAX_BYTES = 250 * 1024**3

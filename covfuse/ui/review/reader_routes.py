@@ -4,26 +4,17 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response
 
-from covfuse.review.errors import NotFound
 from covfuse.review.reader_desk import ReaderDesk, StatusChange, Submission
-from covfuse.review.session import LEAD_LINK
-from covfuse.review.store import BAD_LINK, Store
 from covfuse.ui.frames import encode_pixels
 from covfuse.ui.responses import binary
-from covfuse.ui.review.access import Body, Key, new_router
+from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import finding_payload, maps_response
+from covfuse.ui.review.router import Body, new_router
 
 
-def reader_routes(store: Store) -> APIRouter:
+def reader_routes(links: Links) -> APIRouter:
     router = new_router()
-
-    def open_desk(key: Key = "") -> ReaderDesk:
-        session, link = store.unlock(key)
-        if link == LEAD_LINK:
-            raise NotFound(BAD_LINK)
-        return ReaderDesk(session, link)
-
-    Desk = Annotated[ReaderDesk, Depends(open_desk)]
+    Desk = Annotated[ReaderDesk, Depends(links.reader_desk)]
 
     @router.get("/worklist")
     def worklist(desk: Desk) -> dict[str, Any]:

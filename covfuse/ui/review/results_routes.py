@@ -7,10 +7,11 @@ from fastapi import APIRouter, Depends, Response
 from covfuse.review.errors import NotFound
 from covfuse.review.records import PositiveFrom, Value
 from covfuse.review.results_desk import ResultsDesk, Ruling, note_export
-from covfuse.review.store import Store
+from covfuse.review.session import Session
 from covfuse.ui.responses import attachment
-from covfuse.ui.review.access import Body, Key, lead_session, new_router
+from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import finding_payload, maps_response
+from covfuse.ui.review.router import Body, new_router
 from covfuse.ui.review.uploads import file_name
 
 AUDIT_LINES_SHOWN = 500
@@ -20,12 +21,12 @@ class CutOff(Value):
     positive_from: PositiveFrom
 
 
-def results_routes(store: Store) -> APIRouter:
+def results_routes(links: Links) -> APIRouter:
     # The statistics are imported where they are used: they would add seconds to the app's start.
     router = new_router()
 
-    def open_desk(key: Key = "") -> ResultsDesk:
-        return ResultsDesk(lead_session(store, key))
+    def open_desk(session: Annotated[Session, Depends(links.lead_session)]) -> ResultsDesk:
+        return ResultsDesk(session)
 
     Desk = Annotated[ResultsDesk, Depends(open_desk)]
 

@@ -1,38 +1,44 @@
 """The routes that make or import a session. They need no link, but may need the owner's key."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from covfuse.errors import InputError
+from covfuse.model.model import Model
 from covfuse.review.archive import import_archive
 from covfuse.review.intake import Plan, create_session
-from covfuse.review.store import Store
 from covfuse.spaces.owner import check_owner_key
+from covfuse.ui.guesses import Guesses
 from covfuse.ui.multipart import receive_files
-from covfuse.ui.review.access import Key, new_router
-from covfuse.ui.review.preparation import Preparations
+from covfuse.ui.review.links import Key, Links
+from covfuse.ui.review.preparation import Preparation, Preparations
+from covfuse.ui.review.router import new_router
 from covfuse.ui.review.uploads import receive_one
-
-if TYPE_CHECKING:
-    from covfuse.model.model import Model
+from covfuse.ui.visitor import visitor_of
 
 
-def _require_owner(key: Annotated[str, Header(alias="X-Owner-Key")] = "") -> None:
-    try:
-        check_owner_key(unquote(key))
-    except InputError as error:
-        raise HTTPException(403, str(error)) from error
+def setup_routes(links: Links, model: Model) -> APIRouter:
+    router, store = new_router(), links.store
+    preparations, owner_guesses = Preparations(store), Guesses()
 
+    async def require_owner(request: Request, x_owner_key: Annotated[str, Header()] = "") -> None:
+        visitor = visitor_of(request)
+        owner_guesses.refuse_if_barred(visitor)
+        try:
+            check_owner_key(unquote(x_owner_key))
+        except InputError as error:
+            owner_guesses.note_wrong(visitor, x_owner_key)
+            raise HTTPException(403, str(error)) from error
 
-def setup_routes(store: Store, model: Model) -> APIRouter:
-    router, preparations = new_router(), Preparations(store)
-    owner = [Depends(_require_owner)]
+    async def find_preparation(request: Request, ticket: Key = "") -> Preparation:
+        return links.open(request, ticket, partial(preparations.find, ticket))
+
+    owner = [Depends(require_owner)]
+    Ticketed = Annotated[Preparation, Depends(find_preparation)]
 
     @router.post("/sessions", dependencies=owner)
     def begin() -> dict[str, str]:
@@ -40,15 +46,13 @@ def setup_routes(store: Store, model: Model) -> APIRouter:
         return {"ticket": preparations.open()}
 
     @router.post("/sessions/scans")
-    async def add_scans(request: Request, ticket: Key = "") -> None:
-        preparation = preparations.find(ticket)
+    async def add_scans(request: Request, preparation: Ticketed) -> None:
         preparation.count()
         preparation.count((await receive_files(request, preparation.folder / "scans")).files)
 
     @router.post("/sessions/plan")
-    async def make(request: Request, ticket: Key = "") -> None:
+    async def make(request: Request, preparation: Ticketed) -> None:
         """Takes the field `plan`, and the truth table if there is one."""
-        preparation = preparations.find(ticket)
         preparation.count()
         received = await receive_files(request, preparation.folder / "truth")
         plan = Plan.parse(received.fields.get("plan", "{}"))
@@ -60,12 +64,12 @@ def setup_routes(store: Store, model: Model) -> APIRouter:
         )
 
     @router.get("/sessions/progress")
-    def progress(ticket: Key = "") -> dict[str, Any]:
-        return preparations.find(ticket).state
+    def progress(preparation: Ticketed) -> dict[str, Any]:
+        return preparation.state
 
     @router.delete("/sessions/progress")
-    def cancel(ticket: Key = "") -> None:
-        preparations.find(ticket).cancel()
+    def cancel(preparation: Ticketed) -> None:
+        preparation.cancel()
 
     @router.get("/imports", dependencies=owner)
     def may_import() -> None:

@@ -1,23 +1,19 @@
 """Puts review sessions on the page, or says why this host has none."""
 
-from __future__ import annotations
-
 import logging
-from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, HTTPException
 
+from covfuse.model.model import Model
 from covfuse.review.store import Store, default_folder
 from covfuse.spaces.owner import owner_key_needed
 from covfuse.spaces.storage import StorageError, mirror_reviews
 from covfuse.ui.review.lead_routes import lead_routes
+from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
 from covfuse.ui.review.results_routes import results_routes
 from covfuse.ui.review.setup_routes import setup_routes
 from covfuse.ui.widget import widget
-
-if TYPE_CHECKING:
-    from covfuse.model.model import Model
 
 MODULE = "review/static/main.js"
 
@@ -36,11 +32,11 @@ def build_review_tab(model: Model) -> APIRouter:
 
 
 def review_routes(store: Store, model: Model) -> APIRouter:
-    router = APIRouter()
-    router.include_router(setup_routes(store, model))
-    router.include_router(reader_routes(store), prefix="/reader")
-    router.include_router(lead_routes(store), prefix="/lead")
-    router.include_router(results_routes(store), prefix="/results")
+    router, links = APIRouter(), Links(store)
+    router.include_router(setup_routes(links, model))
+    router.include_router(reader_routes(links), prefix="/reader")
+    router.include_router(lead_routes(links), prefix="/lead")
+    router.include_router(results_routes(links), prefix="/results")
     return router
 
 

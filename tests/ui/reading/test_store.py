@@ -2,12 +2,11 @@ import tempfile
 from types import SimpleNamespace
 
 import pytest
-from fastapi import HTTPException, Request
+from fastapi import HTTPException
 
 from covfuse.scans.upload import read_upload
 from covfuse.ui.reading import store as limits
 from covfuse.ui.reading.store import UploadStore
-from covfuse.ui.reading.visitor import visitor_of
 
 
 @pytest.fixture
@@ -72,19 +71,3 @@ def test_a_visitors_oldest_result_makes_room_never_anothers(store, send):
     other = send("b", finished=True)
     own = [send("a", finished=True) for _ in range(limits.VISITOR_MAX_HELD + 1)]
     assert [bool(store.find(held.key)) for held in (other, *own[:2])] == [True, False, True]
-
-
-@pytest.mark.parametrize(
-    ("forwarded", "visitor"),
-    [
-        ("11.0.0.1", "11.0.0.1"),
-        ("11.0.0.1, 10.0.0.7", "11.0.0.1"),
-        ("12.0.0.2, made up, 11.0.0.1, 10.0.0.7", "11.0.0.1"),
-        ("2a00:1:2:3:4::5", "2a00:1:2:3::/64"),
-        ("", "127.0.0.1"),
-    ],
-)
-def test_a_visitor_cannot_choose_who_they_are(forwarded, visitor):
-    headers = [(b"x-forwarded-for", forwarded.encode())]
-    request = Request({"type": "http", "headers": headers, "client": ("127.0.0.1", 1)})
-    assert visitor_of(request) == visitor

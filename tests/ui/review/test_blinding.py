@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from covfuse.ui.guesses import MAX_WRONG
 from covfuse.ui.review.lead_routes import lead_routes
+from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
 from covfuse.ui.review.results_routes import results_routes
 from tests.review.sessions import HIGH, LOW, ScriptedModel, picture, save, volume
@@ -20,7 +22,7 @@ def routes_of(store, *areas):
     return [
         (method, area + route.path.format(number=1, index=0, name="reads.csv"))
         for area in areas
-        for route in AREAS[area](store).routes
+        for route in AREAS[area](Links(store)).routes
         for method in route.methods
     ]
 
@@ -152,3 +154,20 @@ def test_a_consensus_read_starts_without_the_model_or_the_truth(http, scans):
     revealed = lead.post("results/cases/1/reveal")
     assert revealed["truth"] == (revealed["model"]["verdict"] == "COVID")
     assert lead.send("GET", "results/cases/1/maps/0").status_code == 200
+
+
+def test_guessing_at_links_bars_the_address_but_stops_nobody_mid_read(http, lead):
+    reader, newcomer = lead.readers()
+    reader.get("reader/worklist")
+    paths = ["reader/worklist", "lead/session", "results/summary", "sessions/progress"]
+    guesses = [Link(http, f"guess-{n}").send("GET", paths[n % 4]) for n in range(MAX_WRONG + 1)]
+    assert [answer.status_code for answer in guesses] == [404] * MAX_WRONG + [429]
+    assert newcomer.send("GET", "reader/worklist").status_code == 429
+    assert reader.lock(1, 4).status_code == 200
+
+
+def test_guessing_at_the_owner_key_bars_the_right_one_too(http, monkeypatch):
+    monkeypatch.setenv("COVFUSE_OWNER_KEY", "open-sesame")
+    keys = [*map(str, range(MAX_WRONG)), "open-sesame"]
+    answers = [http.post("sessions", headers={"X-Owner-Key": key}) for key in keys]
+    assert [answer.status_code for answer in answers] == [403] * MAX_WRONG + [429]

@@ -1,20 +1,15 @@
-"""What every review route shares: the key, the body and how a failure is told."""
+"""What every review route shares: the body, and how a failure is told."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.review.session import LEAD_LINK, Session
-from covfuse.review.store import BAD_LINK, Store
 from covfuse.spaces.storage import StorageError
 
 MAX_BODY_BYTES = 100_000
-
-Key = Annotated[str, Header(alias="X-Review-Key")]
-"""Never in a URL, which proxies log and browsers cache."""
 
 
 async def _body(request: Request) -> bytes:
@@ -27,13 +22,6 @@ async def _body(request: Request) -> bytes:
 
 
 Body = Annotated[bytes, Depends(_body)]
-
-
-def lead_session(store: Store, key: str) -> Session:
-    session, link = store.unlock(key)
-    if link != LEAD_LINK:
-        raise NotFound(BAD_LINK)
-    return session
 
 
 def storage_message(error: OSError) -> str:

@@ -1,0 +1,53 @@
+"""Opens what a request's key leads to, and stops those who guess at keys."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from fastapi import Header, Request
+
+from covfuse.review.errors import NotFound
+from covfuse.review.reader_desk import ReaderDesk
+from covfuse.review.session import LEAD_LINK, Session
+from covfuse.review.store import BAD_LINK, Store
+from covfuse.ui.guesses import Guesses
+from covfuse.ui.visitor import visitor_of
+
+Key = Annotated[str, Header(alias="X-Review-Key")]
+"""Never in a URL, which proxies log and browsers cache."""
+
+Opened = TypeVar("Opened")
+
+
+class Links:
+    """`lead_session` and `reader_desk` are dependencies for routes."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._guesses = Guesses()
+        self._in_use: set[tuple[str, str]] = set()
+
+    def lead_session(self, request: Request, key: Key = "") -> Session:
+        return self.open(request, key, lambda: self._unlock(key, as_lead=True))[0]
+
+    def reader_desk(self, request: Request, key: Key = "") -> ReaderDesk:
+        return ReaderDesk(*self.open(request, key, lambda: self._unlock(key, as_lead=False)))
+
+    def open(self, request: Request, key: str, find: Callable[[], Opened]) -> Opened:
+        """`find` raises NotFound if the key is wrong."""
+        visitor = visitor_of(request)
+        # A hospital shares one address, and a colleague's mistakes must stop nobody mid-read.
+        if (visitor, key) not in self._in_use:
+            self._guesses.refuse_if_barred(visitor)
+        try:
+            opened = find()
+        except NotFound:
+            self._guesses.note_wrong(visitor, key)
+            raise
+        self._in_use.add((visitor, key))
+        return opened
+
+    def _unlock(self, key: str, *, as_lead: bool) -> tuple[Session, int]:
+        session, link = self.store.unlock(key)
+        if (link == LEAD_LINK) != as_lead:
+            raise NotFound(BAD_LINK)
+        return session, link
