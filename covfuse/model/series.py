@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from covfuse.model.prediction import Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.model.series_rule import judge_series
+from covfuse.scans.entry import Skipped
 from covfuse.scans.series import Series
 from covfuse.scans.slice import Slice
-from covfuse.scans.upload import Skipped, UploadSource, read_upload
+from covfuse.scans.upload import UploadSource, read_upload
 
 if TYPE_CHECKING:
     from covfuse.model.model import Model
@@ -49,7 +50,7 @@ def stream_series(model: Model, series: Series) -> Generator[SliceResult]:
             yield SliceResult(index, waiting.popleft(), prediction)
 
 
-def predict_one_series(model: Model, series: Series) -> SeriesPrediction:
+def _predict_one(model: Model, series: Series) -> SeriesPrediction:
     predictions = [result.prediction for result in stream_series(model, series)]
     return judge_series(series, predictions, model.info.thresholds)
 
@@ -57,4 +58,4 @@ def predict_one_series(model: Model, series: Series) -> SeriesPrediction:
 def predict_series(model: Model, source: UploadSource) -> UploadPrediction:
     """A result for every series in a folder, archive, volume or list of files."""
     upload = read_upload(source)
-    return UploadPrediction((predict_one_series(model, s) for s in upload.series), upload.skipped)
+    return UploadPrediction((_predict_one(model, s) for s in upload.series), upload.skipped)

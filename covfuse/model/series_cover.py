@@ -76,7 +76,7 @@ def measure_cover(series: Series, predictions: Sequence[Prediction]) -> Cover:
         *_gaps([int(i) for i in np.flatnonzero(is_gap) if top - 1 <= i <= bottom]),
         *_partial(series, expected, height_mm, top, bottom),
         *_holes(sorted([*chest[share[chest] < TIP_SHARE / 2], *failed])),
-        *_one_sided(lung_px[votes].sum(axis=0)),
+        *_one_sided(lung_px[votes].sum(axis=0), series.frames[0].is_oriented),
     ]
     is_whole = top > 0 and bottom < len(series) - 1
     if is_whole and height_mm[chest].max() > WIDEST_STEP_MM:
@@ -128,10 +128,15 @@ def _holes(indexes: Sequence[int]) -> Iterator[str]:
         )
 
 
-def _one_sided(lung_px: np.ndarray) -> Iterator[str]:
+def _one_sided(lung_px: np.ndarray, is_oriented: bool) -> Iterator[str]:
     if lung_px.min() < SMALLER_LUNG_SHARE * lung_px.sum():
-        side = ("right", "left")[lung_px.argmin()]
-        yield f"Little of the {side} lung was found. It may be white-out, collapsed or removed."
+        lungs = (
+            ("right lung", "left lung")
+            if is_oriented
+            else ("lung on the image's left", "lung on the image's right")
+        )
+        lung = lungs[lung_px.argmin()]
+        yield f"Little of the {lung} was found. It may be white-out, collapsed or removed."
 
 
 def name_slices(indexes: Sequence[int]) -> str:

@@ -11,12 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from covfuse.scans.entry import Entry, Skipped, Unreadable, parsing
-from covfuse.scans.kinds import HEAD_BYTES, identify, match_kind, read_head
+from covfuse.scans.kinds import (
+    HEAD_BYTES,
+    check_not_hidden,
+    identify,
+    is_hidden_folder,
+    match_kind,
+    read_head,
+)
 from covfuse.scans.limits import MAX_FILES, TOO_MANY_FILES, Allowance, too_large
 
 CHUNK_BYTES = 2**20
 MAX_NAME_LENGTH = 1024
 MAX_ZIP_INDEX_BYTES = MAX_FILES * 1024
+ZIP_ENCRYPTED, ZIP_UTF8_NAME = 0x1, 0x800
+ZIP_MADE_ON_UNIX = 3
 
 Member = tuple[str, Callable[[], Any]]
 """An entry's name, and a function that opens it."""
@@ -33,7 +42,8 @@ def unpack(archive: Entry, folder: Path, allowance: Allowance) -> list[Entry | S
     try:
         with parsing("archive"):
             for number, (name, open_member) in enumerate(_members(archive, allowance)):
-                entry = Entry(folder / str(number), name)
+                folders = name.removeprefix(archive.name).split("/")[:-1]
+                entry = Entry(folder / str(number), name, any(map(is_hidden_folder, folders)))
                 try:
                     _save(open_member, entry)
                     found.append(entry)
@@ -45,6 +55,7 @@ def unpack(archive: Entry, folder: Path, allowance: Allowance) -> list[Entry | S
 
 
 def _save(open_member: Callable[[], Any], entry: Entry) -> None:
+    check_not_hidden(entry)
     with parsing("file"), open_member() as source:
         head = source.read(HEAD_BYTES)
         identify(entry.name, head)
@@ -73,7 +84,7 @@ class _ZipReader(io.BufferedReader):
 
 def _zip_members(archive: Entry, allowance: Allowance) -> Iterator[Member]:
     def open_member(info: zipfile.ZipInfo) -> Any:
-        if info.flag_bits & 1:
+        if info.flag_bits & ZIP_ENCRYPTED:
             raise Unreadable("is protected by a password. Unpack it and send the files.")
         try:
             return zipped.open(info)
@@ -85,7 +96,14 @@ def _zip_members(archive: Entry, allowance: Allowance) -> Iterator[Member]:
         # ZipFile never yields more than an entry declares.
         allowance.spend(len(infos), sum(info.file_size for info in infos))
         for info in infos:
-            yield _inside(archive, info.filename), partial(open_member, info)
+            yield _inside(archive, _zip_name(info)), partial(open_member, info)
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 without saying so, which ZipFile takes for code page 437."""
+    if info.create_system == ZIP_MADE_ON_UNIX and not info.flag_bits & ZIP_UTF8_NAME:
+        return info.orig_filename.encode("cp437").decode(errors="replace")
+    return info.filename
 
 
 def _tar_members(archive: Entry, allowance: Allowance) -> Iterator[Member]:

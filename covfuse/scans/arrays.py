@@ -8,6 +8,7 @@ from covfuse.scans.limits import check_shape
 from covfuse.scans.slice import Slice
 
 LUMA = (0.299, 0.587, 0.114)
+MAX_CHANNELS = 4
 CLEAR_HUE = 1 / 8
 """How far a pixel's channels lie apart, as a share of white, once it counts as coloured."""
 
@@ -18,11 +19,12 @@ def slice_from_array(values: np.ndarray, name: str, levels: Levels | None = None
         raise Unreadable(f"holds {values.dtype} values, not grey levels.")
     if values.ndim > 2:
         values = values.squeeze()
-    if values.ndim == 3 and values.shape[2] > 4 and values.shape[0] == 3:
+    shape = values.shape
+    if values.ndim == 3 and shape[2] > MAX_CHANNELS and _has_channels_first(values):
         values = np.moveaxis(values, 0, 2)
-    if values.ndim != 2 and not (values.ndim == 3 and 2 <= values.shape[2] <= 4):
+    if values.ndim != 2 and not _has_channels(values):
         raise Unreadable(
-            f"has the shape {values.shape}, but a slice is (rows, columns) with up to 4 channels. "
+            f"has the shape {shape}, but a slice is (rows, columns), in grey or in colour. "
             "For a volume, give predict_series a NIfTI file."
         )
     check_shape(*values.shape[:2])
@@ -33,6 +35,23 @@ def slice_from_array(values: np.ndarray, name: str, levels: Levels | None = None
     )
     levels = levels or guess_levels(grey)
     return Slice(levels.apply(grey), name, levels.is_hounsfield, coloured_share=coloured_share)
+
+
+def _has_channels_first(values: np.ndarray) -> bool:
+    return len(values) == 3 or (len(values) in (2, 4) and _is_grey_or_opaque(values))
+
+
+def _has_channels(values: np.ndarray) -> bool:
+    """Whether the last axis is colour and alpha. A few slices in a pile must not be averaged."""
+    if values.ndim != 3 or not 2 <= values.shape[2] <= MAX_CHANNELS:
+        return False
+    is_plain = values.itemsize == 1 or _is_grey_or_opaque(np.moveaxis(values, 2, 0))
+    return is_plain or not guess_levels(values[..., 0]).is_hounsfield
+
+
+def _is_grey_or_opaque(planes: np.ndarray) -> bool:
+    is_flat = (planes[-1] == planes[-1, :1, :1]).all()
+    return is_flat or np.array_equal(planes[0], planes[1], equal_nan=True)
 
 
 def _coloured_share(channels: np.ndarray) -> float:

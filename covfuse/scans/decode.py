@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from covfuse.scans.arrays import slice_from_array
-from covfuse.scans.dicom.pixels import decode_dicom
 from covfuse.scans.entry import parsing
 from covfuse.scans.frame import Frame
 from covfuse.scans.pictures import open_picture, picture_values
@@ -14,6 +13,8 @@ from covfuse.scans.slice import Slice
 
 def decode(frame: Frame) -> Slice:
     if frame.format == "dicom":
+        from covfuse.scans.dicom.pixels import decode_dicom  # pydicom is slow to import
+
         scan = decode_dicom(frame)
     else:
         with parsing("file"):

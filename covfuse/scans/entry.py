@@ -9,17 +9,24 @@ from pathlib import Path
 from covfuse.errors import InputError
 
 
+def printable(name: str) -> str:
+    """Without the characters that would break JSON, or drive a terminal."""
+    if name.isprintable():
+        return name
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in name)
+
+
 @dataclass(frozen=True)
 class Entry:
     path: Path
     """Absolute. An archive's entry is stored under a name of our own."""
     name: str
     """The path inside the upload, with forward slashes."""
+    is_hidden: bool = False
+    """A folder that a tool or the system keeps for itself, or a file in one."""
 
     def __post_init__(self) -> None:
-        if not self.name.isprintable():  # it would break JSON, or drive a terminal
-            shown = (c if c.isprintable() else " " if c.isspace() else "?" for c in self.name)
-            object.__setattr__(self, "name", "".join(shown))
+        object.__setattr__(self, "name", printable(self.name))
 
 
 @dataclass(frozen=True)

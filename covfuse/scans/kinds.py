@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from covfuse.scans.entry import Unreadable, parsing
+from covfuse.scans.entry import Entry, Unreadable, parsing
 
 Kind = Literal["dicom", "nifti", "picture", "zip", "tar", "gzip"]
 
@@ -17,6 +17,9 @@ SCAN_SUFFIXES = {
 }
 WHAT_IS_READ = "Send DICOM, NIfTI, a picture (PNG, JPEG, TIFF) or a ZIP of them."
 PROGRAM = "a program, such as a CD's viewer"
+CD_INDEX = "is a DICOMDIR, a CD's index, and holds no image. Send the CD's whole folder."
+EMPTY = "is empty (0 bytes). Export it again."
+UNRECOGNISED = f"is not an image, or its start is cut off or damaged. {WHAT_IS_READ}"
 
 _SIGNATURES: dict[bytes, Kind] = {
     rb".{128}DICM": "dicom",
@@ -40,7 +43,20 @@ _NOT_SCANS = {
     rb"\s*<": "a web page or other markup",
     rb"[^\x00-\x08\x0e-\x1f]+\Z": "a text file",
 }
-_ZIPPED_DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".jar"}
+_ZIPPED_DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods"}
+_JAVA_PROGRAM = re.compile(r"\.jar(\.pack)?(\.[gx]z)?$", re.IGNORECASE)
+_MACOS_METADATA = re.compile(r"(^|/)(__MACOSX/.*|\._[^/]*|\.DS_Store|Icon )$")
+_HIDDEN_FOLDER = re.compile(r"\..+|@eaDir|\$RECYCLE\.BIN|System Volume Information", re.IGNORECASE)
+
+
+def is_hidden_folder(name: str) -> bool:
+    """Such folders hold copies, thumbnails and deleted files, which must not pass for scans."""
+    return bool(_HIDDEN_FOLDER.fullmatch(name))
+
+
+def check_not_hidden(entry: Entry) -> None:
+    if entry.is_hidden:
+        raise Unreadable("is hidden. Send it alone to have it read.", is_failure=False)
 
 
 def read_head(path: Path) -> bytes:
@@ -58,19 +74,21 @@ def match_kind(head: bytes) -> Kind | None:
 def identify(name: str, head: bytes) -> Kind:
     """The kind of scan or archive that starts with `head`. Raises Unreadable for anything else."""
     path = PurePosixPath(name)
-    if "__MACOSX" in path.parts or path.name.startswith("._") or path.name == ".DS_Store":
+    if _MACOS_METADATA.search(name):
         raise Unreadable("is macOS metadata, not a scan.", is_failure=False)
+    if _JAVA_PROGRAM.search(name):
+        raise Unreadable(f"is {PROGRAM}, not an image. {WHAT_IS_READ}", is_failure=False)
     suffix = path.suffix.lower()
     kind = match_kind(head)
     if kind == "zip" and suffix in _ZIPPED_DOCUMENTS:
-        raise Unreadable(f"is a document or a program, not a scan. {WHAT_IS_READ}", False)
+        raise Unreadable(f"is a document, not a scan. {WHAT_IS_READ}", False)
     if kind:
         return kind
     # DICOM files often have no extension, or a UID for a name.
     may_be_scan = suffix in SCAN_SUFFIXES or (not suffix[1:].isalnum() or suffix[1:].isdigit())
     may_be_scan &= not path.name.startswith(".")
     if not head:
-        raise Unreadable("is empty (0 bytes). Export it again.", may_be_scan)
+        raise Unreadable(EMPTY, may_be_scan)
     for mark, cause in _OTHER_SCANS.items():
         if re.match(mark, head, re.S):
             raise Unreadable(cause)
@@ -78,5 +96,5 @@ def identify(name: str, head: bytes) -> Kind:
         if re.match(mark, head, re.S):
             raise Unreadable(f"is {what}, not an image. {WHAT_IS_READ}", suffix in SCAN_SUFFIXES)
     if may_be_scan:
-        raise Unreadable(f"is not an image, or its start is cut off or damaged. {WHAT_IS_READ}")
+        raise Unreadable(UNRECOGNISED)
     raise Unreadable(f"is not an image. {WHAT_IS_READ}", is_failure=False)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 AIR_HU = -1024
-HOUNSFIELD_OFFSETS = (1024, 32768)
-"""What exporters add to fit Hounsfield units into an unsigned picture."""
+TISSUE_HU = (-150, 150)
+HOUNSFIELD_OFFSETS = (0, 1024, 8192, 32768)
+"""What scanners and exporters add to make Hounsfield units positive."""
 
 
 @dataclass(frozen=True)
@@ -45,25 +46,35 @@ def guess_levels(values: np.ndarray) -> Levels:
         return Levels(np.uint8)
     low, high = float(finite.min()), float(finite.max())
     sample = finite[:: finite.size // 100_000 + 1].astype(np.float64)
-    if low < -500 and np.mean((sample > -3100) & (sample < 3100)) > 0.6:
-        return HOUNSFIELD
     if low >= 0:
         for step in (1, 1 / 255, 257, 256):  # 8-bit grey, in another type
             if high / step < 255.5 and np.allclose(sample / step, np.rint(sample / step), 0, 1e-3):
                 return Levels(np.uint8, scale=1 / step)
-    for offset in HOUNSFIELD_OFFSETS:
-        if shows_a_body(sample - offset):
-            return Levels(np.int16, offset)
-    if values.dtype.kind == "f" or low < 0 or high > 65535:
-        return Levels(np.uint16, low, 65535 / (high - low or 1))
-    if shows_a_body(sample.astype(np.uint16).view(np.int16)):
-        return Levels(np.int16, is_wrapped=True)
-    return Levels(np.uint16)
+    is_16_bit = values.dtype.kind != "f" and low >= 0 and high <= 65535
+    if is_16_bit and high > 32767:
+        offset = _body_offset(sample.astype(np.uint16).view(np.int16))
+        if offset is not None:
+            return Levels(np.int16, offset, is_wrapped=True)
+    if (offset := _body_offset(sample)) is not None:
+        return Levels(np.int16, offset)
+    if low < -500 and _share(sample, -3100, 3100) > 0.6:
+        # A scanner's raw numbers are negative only in their padding, and have tissue at 1024.
+        is_raw = _share(sample, -990, -200) < 0.001 and _share(sample - 1024, *TISSUE_HU) > 0.05
+        return Levels(np.int16, 1024 * is_raw)
+    return Levels(np.uint16) if is_16_bit else Levels(np.uint16, low, 65535 / (high - low or 1))
+
+
+def _body_offset(values: np.ndarray) -> int | None:
+    return next((n for n in HOUNSFIELD_OFFSETS if shows_a_body(values - np.float32(n))), None)
+
+
+def _share(values: np.ndarray, above: float, below: float) -> float:
+    return float(np.mean((values > above) & (values < below)))
 
 
 def shows_a_body(hounsfield: np.ndarray) -> bool:
     """Whether air, soft tissue and bone are all where the Hounsfield scale puts them."""
     air = np.mean(hounsfield < -700)
-    tissue = np.mean((hounsfield > -150) & (hounsfield < 150))
-    dense = np.mean(hounsfield > 150)
+    tissue = _share(hounsfield, *TISSUE_HU)
+    dense = np.mean(hounsfield > TISSUE_HU[1])
     return bool(air > 0.1 and tissue > 0.1 and 0 < dense < tissue / 2 and air + tissue > 0.7)

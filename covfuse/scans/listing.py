@@ -6,11 +6,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from covfuse.scans.entry import Entry
+from covfuse.scans.kinds import is_hidden_folder
 
 
 def entry_for(path: str | os.PathLike[str]) -> Entry:
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 (resolve would lose a link's name)
     return Entry(absolute, absolute.name or "root")
+
+
+def entries_for(paths: Iterable[str | os.PathLike[str]]) -> list[Entry]:
+    """Named from the folder that they share, so that two patients' folders stay two."""
+    entries = [entry_for(path) for path in paths]
+    folders = [entry.path.parent.parts for entry in entries]
+    shared = len(os.path.commonprefix(folders)) or 1  # noqa: RUF071 (commonpath needs one drive)
+    return [
+        Entry(entry.path, "/".join([*folder[shared:], entry.name]))
+        for entry, folder in zip(entries, folders, strict=True)
+    ]
 
 
 def walk(tops: Iterable[Entry]) -> Iterator[Entry]:
@@ -30,13 +42,22 @@ def walk(tops: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def is_folder(entry: Entry) -> bool:
-    # Unlike Path.is_dir, this never raises.
-    return os.path.isdir(entry.path) and os.access(entry.path, os.R_OK)  # noqa: PTH112
+    """Whether it is a folder that is looked into."""
+    return not entry.is_hidden and _is_directory(entry.path) and os.access(entry.path, os.R_OK)
+
+
+def _is_directory(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
 
 
 def children(folder: Entry) -> list[Entry]:
     paths = sorted(folder.path.iterdir(), key=lambda path: natural_order(path.name))
-    return [Entry(path, f"{folder.name}/{path.name}") for path in paths]
+    return [
+        Entry(
+            path, f"{folder.name}/{path.name}", is_hidden_folder(path.name) and _is_directory(path)
+        )
+        for path in paths
+    ]
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

@@ -13,6 +13,7 @@ from covfuse.scans.kinds import identify, read_head
 from covfuse.scans.listing import entry_for, is_folder
 from covfuse.scans.pictures import has_pages, open_picture, picture_values
 from covfuse.scans.slice import Slice
+from covfuse.scans.upload import read_upload
 
 SliceSource = str | os.PathLike[str] | Image.Image | np.ndarray | Slice
 
@@ -32,9 +33,10 @@ def read_slice(source: SliceSource) -> Slice:
         )
     name = "The image" if isinstance(source, Image.Image) else "The array"
     try:
+        if not isinstance(source, Image.Image):
+            return slice_from_array(np.asarray(source), name)
         with parsing("image"):
-            values = picture_values(source) if isinstance(source, Image.Image) else source
-            return slice_from_array(np.asarray(values), name)
+            return slice_from_array(picture_values(source), name)
     except Unreadable as error:
         raise InputError(error.skipped(name).reason) from None
 
@@ -50,9 +52,6 @@ def _read_file(path: Path) -> Slice:
                     return slice_from_array(picture_values(image), name)
     except Unreadable as error:
         raise InputError(error.skipped(name).reason) from None
-    # Imported here, so that reading pictures doesn't wait for pydicom and nibabel.
-    from covfuse.scans.upload import read_upload
-
     with read_upload(path) as upload:
         count = sum(map(len, upload.series))
         if count > 1 and not upload.series[0].frames[0].ruled_out:

@@ -1,19 +1,22 @@
 """Slices of one scan in anatomical order. Pixels stay on disk until they are asked for."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydicom import Dataset
 
 from covfuse.scans import workers
 from covfuse.scans.decode import decode
-from covfuse.scans.dicom.file import read_header
 from covfuse.scans.entry import Unreadable
 from covfuse.scans.frame import Frame
 from covfuse.scans.levels import AIR_HU
+from covfuse.scans.privacy import Mask
 from covfuse.scans.scratch import Scratch
 from covfuse.scans.slice import Slice
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
 
 READ_AHEAD_SLICES = 8
 READ_AHEAD_PIXELS = 2**24
@@ -32,6 +35,8 @@ class Series:
     """Keeps the unpacked files for as long as the series is in use."""
     decoded: Slice | None = field(default=None, repr=False)
     """The slice of an upload that holds no other: it was decoded to check it."""
+    mask: Mask = field(default_factory=Mask, repr=False)
+    """Hides the upload's patients in a file name."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -41,6 +46,11 @@ class Series:
         """Falling from the head down. None where the files don't say, as with pictures."""
         positions = tuple(f.position_mm for f in self.frames if f.position_mm is not None)
         return positions if len(positions) == len(self) else None
+
+    def masked(self) -> "Series":
+        """The same slices, under names that don't give the patient away."""
+        frames = tuple(replace(frame, name=self.mask(frame.name)) for frame in self.frames)
+        return replace(self, name=self.mask(self.name), frames=frames, mask=Mask())
 
     def read(self, index: int) -> Slice:
         """One slice. If it can't be decoded it is blank, and `ruled_out` says why."""
@@ -69,7 +79,11 @@ class Series:
         ahead = min(READ_AHEAD_SLICES, READ_AHEAD_PIXELS // (rows * columns))
         return workers.map_ahead(self.read, range(len(self)), ahead)
 
-    def header(self, index: int) -> Dataset | None:
+    def header(self, index: int) -> "Dataset | None":
         """The source's DICOM header, for output to PACS only: it identifies the patient."""
         frame = self.frames[index]
-        return read_header(frame.path) if frame.format == "dicom" else None
+        if frame.format != "dicom":
+            return None
+        from covfuse.scans.dicom.file import read_header  # pydicom is slow to import
+
+        return read_header(frame.path)

@@ -1,35 +1,20 @@
 """Finds every slice in an upload, opening archives and reading headers in the workers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-from typing import Literal
 
 from covfuse.scans import workers
-from covfuse.scans.archives import peek_inside_gzip, unpack
-from covfuse.scans.dicom.header import DicomFrame, dicom_frames
+from covfuse.scans.dicom.frame import DicomFrame
 from covfuse.scans.entry import Entry, Skipped, Unreadable
 from covfuse.scans.frame import Frame
-from covfuse.scans.kinds import identify, match_kind, read_head
+from covfuse.scans.inspection import Container, Finding, inspect_all, open_container
 from covfuse.scans.limits import MAX_ARCHIVE_DEPTH, MAX_FILES, MAX_PIXELS, Allowance, too_large
-from covfuse.scans.nifti import split_volume
-from covfuse.scans.pictures import picture_frame, split_pages
+from covfuse.scans.privacy import Patient
 from covfuse.scans.scratch import Scratch
 
 FILES_PER_TASK = 32
 UNPACK_TIMEOUT_S = 900
-
-
-@dataclass(frozen=True)
-class Container:
-    """A file that must be unpacked before its slices can be read one by one."""
-
-    entry: Entry
-    kind: Literal["archive", "volume", "pages"]
-
-
-Finding = DicomFrame | Frame | Container | Skipped
 
 
 @dataclass
@@ -39,6 +24,8 @@ class Survey:
     volumes: list[list[Frame]] = field(default_factory=list)
     paged: list[list[Frame]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    patients: set[Patient] = field(default_factory=set)
+    """Of skipped files too."""
 
 
 def survey(entries: Iterable[Entry], scratch: Scratch) -> Survey:
@@ -62,7 +49,10 @@ class _Surveyor:
             for finding in findings:
                 if isinstance(finding, Skipped):
                     self.found.skipped.append(finding)
+                elif isinstance(finding, Patient):
+                    self.found.patients.add(finding)
                 elif isinstance(finding, DicomFrame):
+                    self.found.patients.add(finding.patient)
                     self.found.dicom.append(finding)
                     self.allowance.spend(files=bool(finding.frame.number))
                     self._count_pixels([finding.frame])
@@ -77,22 +67,21 @@ class _Surveyor:
 
     def _open(self, container: Container, depth: int) -> None:
         if container.kind != "archive":
-            is_volume = container.kind == "volume"
-            frames = self._unpack(split_volume if is_volume else split_pages, container.entry)
-            (self.found.volumes if is_volume else self.found.paged).append(frames)
+            frames = self._unpack(container)
+            (self.found.volumes if container.kind == "volume" else self.found.paged).append(frames)
             self._count_pixels(frames)
             return
         if depth == MAX_ARCHIVE_DEPTH:
             raise Unreadable(
                 f"is nested past the limit of {MAX_ARCHIVE_DEPTH} archives deep. Unpack it first."
             )
-        inside = self._unpack(unpack, container.entry)
+        inside = self._unpack(container)
         self.found.skipped += [item for item in inside if isinstance(item, Skipped)]
         self.add([item for item in inside if isinstance(item, Entry)], depth + 1)
 
-    def _unpack(self, function: Callable[[Entry, Path, Allowance], list], entry: Entry) -> list:
-        arguments = function, entry, self.scratch.new_folder(), self.allowance
-        result, self.allowance = workers.call(_spending, *arguments, timeout_s=UNPACK_TIMEOUT_S)
+    def _unpack(self, container: Container) -> list:
+        task = open_container, container, self.scratch.new_folder(), self.allowance
+        result, self.allowance = workers.call(*task, timeout_s=UNPACK_TIMEOUT_S)
         if isinstance(result, Unreadable):
             raise result
         return result
@@ -103,44 +92,10 @@ class _Surveyor:
             raise too_large(f"more than {MAX_PIXELS // 10**9} billion pixels")
 
 
-def _spending(
-    function: Callable[[Entry, Path, Allowance], list],
-    entry: Entry,
-    folder: Path,
-    allowance: Allowance,
-) -> tuple[list | Unreadable, Allowance]:
-    """In a worker the allowance is a copy, so it is sent back, after a failure too."""
-    try:
-        return function(entry, folder, allowance), allowance
-    except Unreadable as error:
-        return error, allowance
-
-
 def _inspect_in_worker(entries: Sequence[Entry]) -> list[Finding]:
     try:
-        return workers.call(_inspect_all, entries)
+        return workers.call(inspect_all, entries)
     except Unreadable as crash:
         if len(entries) == 1:
             return [crash.skipped(entries[0].name)]
         return [finding for entry in entries for finding in _inspect_in_worker([entry])]
-
-
-def _inspect_all(entries: Sequence[Entry]) -> list[Finding]:
-    findings: list[Finding] = []
-    for entry in entries:
-        try:
-            findings += _inspect(entry)
-        except Unreadable as error:
-            findings.append(error.skipped(entry.name))
-        Allowance().spend(files=len(findings))
-    return findings
-
-
-def _inspect(entry: Entry) -> Sequence[Finding]:
-    kind = identify(entry.name, read_head(entry.path))
-    if kind == "dicom":
-        return dicom_frames(entry)
-    if kind == "picture":
-        return [picture_frame(entry) or Container(entry, "pages")]
-    inner = match_kind(peek_inside_gzip(entry.path)) if kind == "gzip" else kind
-    return [Container(entry, "volume" if inner == "nifti" else "archive")]

@@ -1,23 +1,20 @@
 """The way in for anything a user brings: files, folders and archives become series."""
 
 import os
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 
 from covfuse.errors import InputError
 from covfuse.scans import workers
 from covfuse.scans.decode import check_decodes, decode
 from covfuse.scans.dicom.grouping import dicom_series
-from covfuse.scans.dicom.purpose import CD_INDEX
 from covfuse.scans.entry import Entry, Skipped, Unreadable
-from covfuse.scans.frame import Frame
+from covfuse.scans.extras import without_extras
 from covfuse.scans.groups import grouped, skip_all
-from covfuse.scans.kinds import PROGRAM
 from covfuse.scans.limits import check_slice_count
-from covfuse.scans.listing import entry_for, natural_order, walk
+from covfuse.scans.listing import entries_for, natural_order, walk
+from covfuse.scans.privacy import Mask
 from covfuse.scans.scratch import Scratch
 from covfuse.scans.series import Series
 from covfuse.scans.stacks import picture_series
@@ -42,6 +39,8 @@ class Upload:
     skipped: tuple[Skipped, ...] = ()
     """Failures first."""
     scratch: Scratch = field(default_factory=Scratch, repr=False)
+    mask: Mask = field(default_factory=Mask, repr=False)
+    """Hides its patients in any other file name."""
 
     def close(self) -> None:
         """Delete what was unpacked. This also happens once no series is in use."""
@@ -54,55 +53,47 @@ class Upload:
         self.close()
 
 
-def read_upload(source: UploadSource) -> Upload:
-    """Find the series in files, folders and archives. DICOM series are not decoded yet."""
+def read_upload(source: UploadSource, *, hide_patients: bool = False) -> Upload:
+    """Find the series in files, folders and archives. DICOM series are not decoded yet.
+
+    With `hide_patients`, no name, reason or error holds a patient's name, ID or birth date.
+    """
     given = (
         list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     )
     if not all(isinstance(path, str | os.PathLike) and path != "" for path in given):
         raise InputError("A series is read from a file, a folder or a list of them.")
-    return read_entries(walk(map(entry_for, given)))
+    return read_entries(walk(entries_for(given)), hide_patients=hide_patients)
 
 
-def read_entries(entries: Iterable[Entry]) -> Upload:
+def read_entries(entries: Iterable[Entry], *, hide_patients: bool = False) -> Upload:
     scratch = Scratch()
     try:
         found = survey(entries, scratch)
-        skipped = found.skipped
-        series = _decodable(_scorable(_all_series(found), skipped), skipped)
+        series, skipped = _all_series(found)
+        mask = Mask(found.patients)
+        series = [replace(each, scratch=scratch, mask=mask) for each in series]
+        if hide_patients:
+            series = [each.masked() for each in series]
+            skipped = [replace(item, name=mask(item.name)) for item in skipped]
+        series = _decodable(_scorable(series, skipped), skipped)
         if not series:
             raise _nothing_to_score(_summarised(skipped))
     except BaseException:
         scratch.close()
         raise
-    return Upload(tuple(_named_apart(series, scratch)), _summarised(skipped), scratch)
+    return Upload(tuple(_named_apart(series)), _summarised(skipped), scratch, mask)
 
 
-def _all_series(found: Survey) -> list[Series]:
+def _all_series(found: Survey) -> tuple[list[Series], list[Skipped]]:
     scans = dicom_series(found.dicom, found.skipped)
-    pictures = list(_without_dicom_extras(found.pictures, scans, found.skipped))
+    pictures, skipped = without_extras(found.pictures, found.skipped, scans)
     for frames in found.volumes:
         scans.append(
             Series(frames[0].name, tuple(frames), () if frames[0].is_oriented else (UNORIENTED,))
         )
     loose = picture_series(pictures, found.paged)
-    return scans + sorted(loose, key=lambda series: natural_order(series.frames[0].name))
-
-
-def _without_dicom_extras(
-    pictures: list[Frame], scans: list[Series], skipped: list[Skipped]
-) -> Iterator[Frame]:
-    """Leaves out the logos and previews that come with a CD, a viewer or a DICOM series."""
-    marks = (item for item in skipped if item.cause == CD_INDEX or PROGRAM in item.cause)
-    cds = {PurePosixPath(item.name).parent for item in marks}
-    folders = {posixpath.dirname(series.frames[0].name) for series in scans if len(series) > 1}
-    for picture in pictures:
-        is_on_cd = bool(scans) and not cds.isdisjoint(PurePosixPath(picture.name).parents)
-        if is_on_cd or posixpath.dirname(picture.name) in folders:
-            cause = "is a picture that came with a DICOM study. Send it alone to have it scored."
-            skipped.append(Skipped(picture.name, cause))
-        else:
-            yield picture
+    return scans + sorted(loose, key=lambda series: natural_order(series.frames[0].name)), skipped
 
 
 def _scorable(found: list[Series], skipped: list[Skipped]) -> list[Series]:
@@ -138,12 +129,12 @@ def _decodable(found: list[Series], skipped: list[Skipped]) -> list[Series]:
     return [result for result in results if isinstance(result, Series)]
 
 
-def _named_apart(found: list[Series], scratch: Scratch) -> Iterator[Series]:
+def _named_apart(found: list[Series]) -> Iterator[Series]:
     counts, seen = Counter(series.name for series in found), Counter[str]()
     for series in found:
         seen[series.name] += 1
         suffix = f" ({seen[series.name]} of {counts[series.name]})" * (counts[series.name] > 1)
-        yield replace(series, name=series.name + suffix, scratch=scratch)
+        yield replace(series, name=series.name + suffix)
 
 
 def _summarised(skipped: list[Skipped]) -> tuple[Skipped, ...]:

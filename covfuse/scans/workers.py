@@ -31,8 +31,9 @@ MEMORY_BYTES = 2 * 1024**3
 """Of address space, a quarter of which the libraries take."""
 TIMEOUT_S = 60
 
-_PARSERS = "covfuse.scans.upload"
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_READER = "covfuse.scans.upload"
+_SLOW_PARSERS = ("covfuse.scans.dicom.header", "covfuse.scans.dicom.pixels", "covfuse.scans.nifti")
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _READY = b"covfuse is ready\n"
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
@@ -42,10 +43,10 @@ _ONE_THREAD = dict.fromkeys(
 class _Worker(subprocess.Popen[bytes]):
     """It ends by itself when this process does, because its input closes."""
 
-    def __init__(self) -> None:
+    def __init__(self, imports: Iterable[str] = ()) -> None:
         search_path = [*sys.path, str(Path(__file__).parents[2])]
         super().__init__(
-            [sys.executable, "-c", _START, *map(str, search_path)],
+            [sys.executable, "-c", _START, " ".join([_READER, *imports]), *map(str, search_path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # parsers' warnings quote headers
@@ -58,9 +59,10 @@ class _Worker(subprocess.Popen[bytes]):
         # Or a broken installation would look like damaged files.
         self.is_ready = self.is_ready or any(line.endswith(_READY) for line in self.stdout)
         if not self.is_ready:
+            modules = ", ".join([_READER, *_SLOW_PARSERS])
             raise RuntimeError(
                 "The process that decodes scans could not start. "
-                f'To see why, run: {sys.executable} -c "import {_PARSERS}"'
+                f'To see why, run: {sys.executable} -c "import {modules}"'
             )
         pickle.dump(task, self.stdin, pickle.HIGHEST_PROTOCOL)
         self.stdin.flush()
@@ -135,14 +137,15 @@ def map_ahead(
 
 def warm_up() -> None:
     """Start workers without waiting for them, so that the first upload need not."""
-    _pool.idle.extend(_Worker() for _ in range(WORKERS_PER_JOB - len(_pool.idle)))
+    _pool.idle.extend(_Worker(_SLOW_PARSERS) for _ in range(WORKERS_PER_JOB - len(_pool.idle)))
 
 
-def serve() -> None:
+def serve(imports: str) -> None:
     """A worker's whole life."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # native code prints to standard output too
-    importlib.import_module(_PARSERS)
+    for module in imports.split():
+        importlib.import_module(module)
     _cap_resources()
     answers.write(_READY)
     answers.flush()

@@ -37,7 +37,7 @@ def judge(depths_mm, changes=None, *, step_mm=None):
     frames, predictions = [], []
     for depth in depths_mm:
         place = {"order": round(depth / step_mm)} if step_mm else {"position_mm": -depth}
-        frames.append(Frame(Path(), "a", "dicom", SHAPE, **place))
+        frames.append(Frame(Path(), "a", "dicom", SHAPE, is_oriented=not step_mm, **place))
         found = (change for (start, end), change in (changes or {}).items() if start <= depth < end)
         change = next(found, 0.05)
         if not isinstance(change, Prediction):
@@ -129,6 +129,7 @@ def test_one_airless_lung_is_never_called_clear():
     result = judge(whole(), one_lung)
     assert (result.verdict, result.left_affected_share) == ("uncertain", None)
     assert "left lung" in result.reason
+    assert "lung on the image's right" in judge(whole(), one_lung, step_mm=2.5).reason
 
 
 @pytest.mark.parametrize("p_covid", [0.01, 0.99])

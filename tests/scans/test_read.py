@@ -133,6 +133,8 @@ def test_a_16_bit_tiff_where_zero_is_white_is_inverted(tmp_path):
         GREY[..., None],
         GREY[None],
         np.stack([GREY] * 3),
+        np.stack([GREY] * 3 + [GREY * 0 + 255]),
+        np.stack([GREY, GREY * 0 + 255]),
         np.dstack([GREY / 255] * 3),
         np.dstack([GREY] * 3 + [GREY * 0]),
         np.asfortranarray(GREY),
@@ -153,6 +155,25 @@ def test_padding_and_nan_in_an_array_of_hounsfield_units_are_air():
     np.testing.assert_array_equal(scan.pixels[1:], HU[1:])
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16, np.float32])
+@pytest.mark.parametrize("offset", [1024, 8192])
+def test_a_scanners_raw_numbers_are_rescaled_although_their_padding_is_negative(dtype, offset):
+    """As pydicom's `pixel_array` gives them."""
+    raw = HU + offset
+    raw[:3] = -2000
+    scan = read_slice(raw.astype(dtype))
+    assert (scan.pixels[:3] == -1024).all()
+    np.testing.assert_array_equal(scan.pixels[3:], HU[3:], strict=True)
+
+
+@pytest.mark.parametrize("offset", [0, 1024])
+def test_padding_does_not_mislead_where_no_bone_shows_the_scale(offset):
+    boneless = HU.clip(max=100)
+    raw = boneless + offset
+    raw[:3] = -2000
+    np.testing.assert_array_equal(read_slice(raw).pixels[3:], boneless[3:])
+
+
 def test_a_standardised_array_keeps_its_contrast():
     scan = read_slice((GREY - GREY.mean()) / GREY.std())
     assert np.corrcoef(display_grey(scan).ravel(), GREY.ravel())[0, 1] > 0.9999
@@ -162,6 +183,9 @@ def test_a_standardised_array_keeps_its_contrast():
     ("source", "message"),
     [
         (np.zeros((9, 64, 64)), r"shape \(9, 64, 64\)"),
+        (np.stack([scan.pixels for scan in chest()[4:7]]), "predict_series"),
+        (np.dstack([scan.pixels for scan in chest()[4:8]]), "predict_series"),
+        (np.stack([GREY, GREY[::-1]]), "predict_series"),
         (np.zeros(64), "shape"),
         (np.zeros((0, 64)), "no pixels"),
         (np.zeros((8193, 2), np.uint8), "8,192"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pydicom
 import pytest
 
 from covfuse import InputError
@@ -18,6 +19,12 @@ def test_a_ge_series_is_ordered_and_its_padding_is_air(real_data):
     (series,) = read_upload(real_data / "formats/ge_series_part").series
     assert [frame.order for frame in series.frames] == [35, 36, 37, 38]
     assert series.read(0).pixels[0, 0] == -1024
+
+
+def test_the_raw_array_of_a_ge_slice_reads_as_its_file(real_data):
+    path = min((real_data / "formats/ge_series_part").iterdir())
+    raw = pydicom.dcmread(path).pixel_array
+    np.testing.assert_array_equal(read_slice(raw).pixels, read_slice(path).pixels)
 
 
 def test_the_chest_volume_has_its_spine_at_the_bottom_and_its_head_first(real_data):

@@ -92,6 +92,57 @@ def test_a_patient_cd_gives_its_series_and_lists_the_rest(cd, form):
     assert not any(item.is_failure for item in upload.skipped)
 
 
+def failures(source):
+    return {item.name for item in read_upload(source).skipped if item.is_failure}
+
+
+def test_a_viewers_unknown_files_are_no_failures_but_lost_slices_are(cd):
+    (cd / "VIEWER/jre").mkdir()
+    (cd / "VIEWER/jre/cacerts").write_bytes(b"\xfe\xed\xfe\xed\x00")
+    (cd / "VIEWER/core.jar.xz").write_bytes(b"\xfd7zXZ\x00")
+    (cd / "autorun.exe").write_bytes(b"MZ\x90\x00")
+    (cd / "LOCKFILE").touch()
+    assert failures(cd) == set()
+    (cd / "DICOM/SE2").mkdir()
+    (cd / "DICOM/SE2/IM1").touch()
+    (cd / "study.dcm").touch()
+    assert failures(cd) == {"cd/DICOM/SE2/IM1", "cd/study.dcm"}
+
+
+@pytest.mark.parametrize("form", ["folder", "zip"])
+def test_hidden_folders_hold_neither_scans_nor_failures(tmp_path, form):
+    top = tmp_path / ".cache"
+    for folder in ("", ".ipynb_checkpoints", "@eaDir", ".git/objects"):
+        (top / folder).mkdir(parents=True)
+        Image.new("L", (80, 80)).save(top / folder / "a.png")
+    (top / ".git/objects/f00d").write_bytes(b"x\x01\x00")
+    upload = read_upload(packed(top, form))
+    assert [series.name.split("/", 1)[1] for series in upload.series] == ["a.png"]
+    assert {(item.cause[:9], item.is_failure) for item in upload.skipped} == {("is hidden", False)}
+
+
+@pytest.mark.parametrize("pattern", ["*/DICOM", "*/DICOM/*"])
+def test_anonymous_patients_stay_apart_in_a_list_of_like_named_paths(tmp_path, pattern):
+    anonymous = dict.fromkeys(("PatientName", "PatientID", "StudyInstanceUID", "SeriesInstanceUID"))
+    scans = {"a": chest()[::2], "b": chest(seed=1)[1::2]}
+    for name, own in scans.items():
+        write_series(tmp_path / name / "DICOM", own, **anonymous)
+    found = read_upload(sorted(tmp_path.glob(pattern))).series
+    assert [series.name for series in found] == ["a/DICOM, series 2", "b/DICOM, series 2"]
+    for series, own in zip(found, scans.values(), strict=True):
+        assert_holds(series, own)
+
+
+@pytest.mark.parametrize(("system", "encoding"), [(3, "utf-8"), (0, "cp437")], ids=["mac", "dos"])
+def test_a_zip_that_does_not_flag_its_names_keeps_their_letters(tmp_path, files, system, encoding):
+    name = "Müller".encode(encoding)
+    info = zipfile.ZipInfo("#" * len(name))
+    info.create_system = system
+    path = write_zip(tmp_path / "a.zip", {info: files[0]})
+    path.write_bytes(path.read_bytes().replace(b"#" * len(name), name))
+    assert read_upload(path).series[0].name == "a.zip/Müller"
+
+
 def test_nothing_from_a_header_is_shown_or_logged(cd, files, capfd, caplog):
     files[3].write_bytes(files[3].read_bytes().replace(b"1.2.826", b"Testnam")[:900])
     upload = read_upload(cd)
@@ -118,6 +169,10 @@ def test_a_damaged_archive_entry_does_not_lose_the_rest(tmp_path, files):
     upload = read_upload(path)
     assert_holds(upload.series[0], chest()[1:])
     assert [item.name for item in upload.skipped if item.is_failure] == ["a.zip/IM0"]
+
+
+def test_a_mac_folders_icon_is_no_failure(tmp_path, files):
+    assert failures(write_zip(tmp_path / "a.zip", {"IM0": files[0], "Icon\r": b""})) == set()
 
 
 def test_a_gzipped_dicom_is_read(tmp_path, files):

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import pytest
+from PIL import Image
 
 from covfuse.scans import series as series_module
 from covfuse.scans import survey, workers
 from covfuse.scans.decode import decode
 from covfuse.scans.entry import Unreadable
+from covfuse.scans.inspection import inspect_all
 from covfuse.scans.upload import read_upload
 from tests.scans.files import assert_holds, chest, write_series
 
@@ -28,6 +30,16 @@ if hasattr(os, "fork"):
         os._exit(workers.call(os.getppid) != os.getpid())
     assert os.wait()[1] == 0 and workers.call(os.getpid) == own
 """
+WHO_IMPORTS_PARSERS = """
+import sys
+import covfuse.batch.run
+from covfuse.scans import workers
+from covfuse.scans.upload import read_upload
+PARSERS = "{'pydicom', 'nibabel'} & set(__import__('sys').modules)"
+for path in sys.argv[1:]:
+    read_upload(path).series[0].read(0)
+    print(eval(PARSERS), workers.call(eval, PARSERS))
+"""
 
 
 def decode_or_crash(frame):
@@ -37,7 +49,7 @@ def decode_or_crash(frame):
 def inspect_or_crash(entries):
     if any(entry.path.name == "IM0" for entry in entries):
         os.abort()
-    return survey._inspect_all(entries)  # not patched in the worker
+    return inspect_all(entries)
 
 
 def test_a_slice_that_crashes_the_decoder_is_the_only_loss(tmp_path, monkeypatch):
@@ -51,7 +63,7 @@ def test_a_slice_that_crashes_the_decoder_is_the_only_loss(tmp_path, monkeypatch
 
 def test_a_header_that_crashes_the_parser_is_the_only_loss(tmp_path, monkeypatch):
     write_series(tmp_path, chest())
-    monkeypatch.setattr(survey, "_inspect_all", inspect_or_crash)
+    monkeypatch.setattr(survey, "inspect_all", inspect_or_crash)
     upload = read_upload(tmp_path)
     assert_holds(upload.series[0], chest()[1:])
     assert "IM0 is damaged: it crashed" in upload.skipped[0].reason
@@ -109,3 +121,12 @@ def test_a_plain_script_runs_once_and_its_workers_stay_light(tmp_path):
         timeout=300,
     )
     assert (run.stdout.split(), run.stderr) == (["started", "12", "set()"], "")
+
+
+def test_only_a_worker_that_meets_dicom_imports_its_parser(tmp_path):
+    Image.new("L", (80, 80)).save(tmp_path / "a.png")
+    write_series(tmp_path / "study", chest())
+    command = [sys.executable, "-c", WHO_IMPORTS_PARSERS, tmp_path / "a.png", tmp_path / "study"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert run.stdout.splitlines() == ["set() set()", "set() {'pydicom'}"]

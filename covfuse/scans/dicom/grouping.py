@@ -8,8 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from covfuse.scans.dicom.header import DicomFrame
-from covfuse.scans.dicom.purpose import Likelihood
+from covfuse.scans.dicom.frame import DicomFrame, Likelihood
 from covfuse.scans.entry import Skipped
 from covfuse.scans.groups import grouped, skip_all
 from covfuse.scans.listing import natural_order

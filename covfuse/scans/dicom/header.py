@@ -1,36 +1,21 @@
 """A DICOM file's header becomes its frames."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
 
 import numpy as np
 from pydicom import uid
 from pydicom.pixels import get_decoder
 
 from covfuse.scans.dicom import purpose
-from covfuse.scans.dicom.file import Tags, open_dicom, pixel_element, transfer_syntax
+from covfuse.scans.dicom.file import Tags, open_dicom, pixel_element, read_header, transfer_syntax
+from covfuse.scans.dicom.frame import DicomFrame
 from covfuse.scans.dicom.plane import Plane
 from covfuse.scans.entry import Entry, Unreadable, damaged, parsing
 from covfuse.scans.frame import Frame, wrong_plane
 from covfuse.scans.limits import check_shape, check_slice_count
+from covfuse.scans.privacy import Patient
 
 UNDEFINED_LENGTH = 0xFFFFFFFF
-
-
-@dataclass(frozen=True)
-class DicomFrame:
-    """A frame, and what is needed to find its series. This never leaves the reader."""
-
-    frame: Frame
-    patient: tuple[str, ...] = field(repr=False)
-    study_uid: str
-    series_uid: str
-    instance_uid: str
-    series_number: int | None
-    acquisition: int | None
-    plane: tuple[float, ...]
-    reconstruction: tuple[object, ...]
-    """Tells series apart where their UIDs don't."""
-    likelihood: purpose.Likelihood
 
 
 def dicom_frames(entry: Entry) -> list[DicomFrame]:
@@ -50,6 +35,19 @@ def dicom_frames(entry: Entry) -> list[DicomFrame]:
                 raise Unreadable(cause, is_failure=False) from None
             raise
         return frames
+
+
+def named_patients(entry: Entry) -> set[Patient]:
+    """For a file that gives no frame: its name is still shown. A DICOMDIR may list several."""
+    with suppress(Unreadable), parsing("DICOM file"):
+        header = read_header(entry.path)
+        holders = [header, *header.get("DirectoryRecordSequence", ())]
+        return {_patient(Tags(h)) for h in holders if "PatientID" in h or "PatientName" in h}
+    return set()
+
+
+def _patient(tags: Tags) -> Patient:
+    return Patient(*map(tags.text, ("PatientID", "PatientName", "PatientBirthDate")))
 
 
 def _check_decodable(entry: Entry, tags: Tags, count: int) -> None:
@@ -101,7 +99,7 @@ def _frame(entry: Entry, tags: Tags, index: int, count: int) -> DicomFrame:
     )
     return DicomFrame(
         frame,
-        patient=tuple(map(tags.text, ("PatientID", "PatientName", "PatientBirthDate"))),
+        patient=_patient(tags),
         study_uid=tags.text("StudyInstanceUID"),
         series_uid=tags.text("SeriesInstanceUID"),
         instance_uid=tags.text("SOPInstanceUID"),

@@ -1,15 +1,14 @@
 """What a DICOM header says the image is for. Messages never quote the header."""
 
 import re
-from enum import IntEnum
 
 from pydicom import uid
 
 from covfuse.scans.dicom.file import Tags
+from covfuse.scans.dicom.frame import Likelihood
 from covfuse.scans.entry import Unreadable, damaged
 from covfuse.scans.frame import SEND_AXIAL
-
-CD_INDEX = "is a DICOMDIR, a CD's index, and holds no image. Send the CD's whole folder."
+from covfuse.scans.kinds import CD_INDEX
 
 _MODALITIES = {
     **dict.fromkeys(("CR", "DX", "DR", "RG", "RF", "XA", "MG"), "an X-ray"),
@@ -31,15 +30,6 @@ _ELSEWHERE = re.compile(
     "HEAD|BRAIN|SKULL|SINUS|ORBIT|JAW|NECK|CSPINE|LSPINE|PELVIS|HIP|KNEE|LEG|ANKLE|FOOT"
     "|ELBOW|WRIST|HAND|EXTREMITY"
 )
-
-
-class Likelihood(IntEnum):
-    """Of being the chest series, the likeliest first. These tags are often wrong."""
-
-    CHEST = 0
-    UNKNOWN = 1
-    OTHER_BODY_PART = 2
-    SCREEN_CAPTURE = 3
 
 
 def sop_class(tags: Tags) -> uid.UID:

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
-from scipy.signal import resample
 
 FIELD_OF_VIEW_MM = 380.0
 AIR, LUNG, FAT, BLOOD, MUSCLE, LIVER, MARROW, CORTEX = -1000, -860, -100, 42, 50, 62, 165, 700
@@ -23,7 +22,10 @@ _LATTICE = 64
 def smooth(corners: ArrayLike) -> np.ndarray:
     """A closed curve through (x, y) corners."""
     points = np.asarray(corners, float)
-    return resample(points, 12 * len(points))
+    # Fourier interpolation. scipy.signal has it too, but takes half a second to import.
+    spectrum = np.fft.rfft(points, axis=0, norm="forward")
+    spectrum[-1] /= 2 - len(points) % 2
+    return np.fft.irfft(spectrum, 12 * len(points), axis=0, norm="forward")
 
 
 def mirrored(half: ArrayLike) -> np.ndarray:

@@ -1,6 +1,7 @@
 import io
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,6 +61,20 @@ def test_every_transfer_syntax_gives_the_same_slice(tmp_path, syntax, is_signed)
 def test_what_dcmtk_encodes_gives_the_same_slice(tmp_path, command):
     subprocess.run([*command.split(), write_dicom(tmp_path / "a", HU), tmp_path / "b"], check=True)
     assert_is_the_slice(tmp_path / "b")
+
+
+@pytest.mark.parametrize("syntax", [uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K])
+@pytest.mark.parametrize(("kind", "intercept"), [("unsigned", -1024), ("signed", 0)])
+def test_high_throughput_jpeg_2000_is_decoded_exactly(tmp_path, syntax, kind, intercept):
+    """No dependency can encode it. The two codestreams hold this pattern, encoded by OpenJPH."""
+    rows, columns = np.mgrid[:24, :32]
+    pattern = ((rows * 37 + columns**2 * 3) % 4096 - 1024).astype(np.int16)
+    blank = np.zeros(pattern.shape, np.uint16 if intercept else np.int16)
+    dataset = ct_dataset(blank, RescaleIntercept=intercept)
+    dataset.PixelData = encapsulate([Path(__file__).with_name(f"htj2k_{kind}.j2c").read_bytes()])
+    dataset.file_meta.TransferSyntaxUID = syntax
+    scan = read_slice(save(dataset, tmp_path / "a"))
+    np.testing.assert_array_equal(scan.pixels, pattern, strict=True)
 
 
 @pytest.mark.parametrize("is_implicit", [False, True])
