@@ -11,11 +11,11 @@ from covfuse.model.prediction import BACKBONE_TITLES, Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports import pdf_layout as layout
 from covfuse.reports import wording
-from covfuse.reports.overlay import legend, png_bytes
+from covfuse.reports.overlay import jpeg_bytes, legend
 from covfuse.reports.panels import panels
 from covfuse.reports.pdf_layout import HEADING, NOTE, TITLE, WIDTH, text
 from covfuse.reports.pdf_profile import profile_drawing
-from covfuse.reports.privacy import identifier_mask
+from covfuse.reports.privacy import without_patient
 from covfuse.reports.summary import Summary, summarise
 from covfuse.reports.wording import percent
 
@@ -30,13 +30,14 @@ _VERDICT = ParagraphStyle("verdict", TITLE, fontSize=13, leading=17)
 
 
 def report_pdf(result: SeriesPrediction, model_version: str, thresholds: Thresholds) -> bytes:
-    summary, hide = summarise(result), identifier_mask(result.series)
+    result = without_patient(result)
+    summary = summarise(result)
     story = [
         text(_TITLE, TITLE),
-        text(f"Scan: {hide(result.name)}"),
+        text(f"Scan: {result.name}"),
         text(f"Model: {model_version}"),
         _verdict_box(summary),
-        *(text(f"• {hide(remark)}") for remark in summary.remarks),
+        *(text(f"• {remark}") for remark in summary.remarks),
         Spacer(0, 4),
         layout.table(("Measure", "Result"), _measures(result, summary)),
     ]
@@ -48,7 +49,7 @@ def report_pdf(result: SeriesPrediction, model_version: str, thresholds: Thresho
         ]
     first, *others = (_key_slice(result, index) for index in summary.key_slices)
     if summary.p_covid is not None:
-        first += [Spacer(0, 4), layout.picture(png_bytes(legend(1024)), WIDTH / 2)]
+        first += [Spacer(0, 4), layout.picture(jpeg_bytes(legend(1024)), WIDTH / 2)]
     story += map(KeepTogether, (first, _how_to_read(summary, thresholds), *others))
     return layout.build_pdf(_TITLE, story)
 
@@ -90,7 +91,7 @@ def _key_slice(result: SeriesPrediction, index: int) -> list[Flowable]:
     if len(result.slices) > 1:
         title = f"Slice {index + 1} of {len(result.slices)}"
         title += "" if position_mm is None else f", at {position_mm:.0f} mm"
-    row = [layout.picture(png_bytes(pixels), WIDTH / 3 - 2) for pixels in pictures.values()]
+    row = [layout.picture(jpeg_bytes(pixels), WIDTH / 3 - 2) for pixels in pictures.values()]
     grid = Table(
         [row, [text(name, NOTE) for name in pictures]],
         [WIDTH / 3] * len(row),

@@ -65,10 +65,11 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Flowable:
     return LongTable(cells, widths, repeatRows=1, style=style, splitInRow=1)
 
 
-def picture(png: bytes, width: float = WIDTH) -> Flowable:
-    columns, rows = ImageReader(io.BytesIO(png)).getSize()
+def picture(content: bytes, width: float = WIDTH) -> Flowable:
+    """From a PNG or a JPEG."""
+    columns, rows = ImageReader(io.BytesIO(content)).getSize()
     scale = min(width / columns, 0.7 * A4[1] / rows)
-    return Image(io.BytesIO(png), columns * scale, rows * scale)
+    return Image(io.BytesIO(content), columns * scale, rows * scale)
 
 
 def build_pdf(title: str, story: list[Flowable]) -> bytes:

@@ -2,19 +2,17 @@
 
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports.csv_file import csv_bytes
-from covfuse.reports.privacy import identifier_mask
+from covfuse.reports.privacy import without_patient
 from covfuse.reports.records import slice_rows
 
 
 def slices_csv(result: SeriesPrediction, model_version: str) -> bytes:
-    hide = identifier_mask(result.series)
+    result = without_patient(result)
     # A lone slice has no verdict but its own.
     whole = result.slices[0] if len(result.slices) == 1 else result
     rows = [
         {
             **row,
-            "file": hide(row["file"]),
-            "reason": row["reason"] and hide(row["reason"]),
             "series_verdict": whole.verdict,
             "series_p_covid": whole.p_covid,
             "model": model_version,

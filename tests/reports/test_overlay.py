@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from covfuse.model.prediction import VISIBLE_EVIDENCE
-from covfuse.reports.overlay import COLOUR_TABLE, overlay, png_bytes, with_legend
-from covfuse.reports.wording import percent
+from covfuse.reports.overlay import COLOUR_TABLE, overlay, png_bytes, text_strip, with_legend
+from covfuse.reports.wording import DEVICE_CAVEAT, percent
 
 GREY = np.random.default_rng(0).integers(0, 256, (40, 50), np.uint8)
 
@@ -30,12 +30,23 @@ def test_stronger_evidence_is_brighter_so_that_colour_vision_is_not_needed():
     assert (np.diff(visible[::8] @ [0.2126, 0.7152, 0.0722]) > 0).all()
 
 
-@pytest.mark.parametrize("width", [1, 50])
-def test_a_download_keeps_every_pixel_above_its_legend(width):
-    picture = overlay(GREY, GREY / 255)[:, :width]
-    saved = np.asarray(Image.open(io.BytesIO(png_bytes(with_legend(picture, "VGG-16")))))
-    assert np.array_equal(saved[: len(picture)], picture)
-    assert len(saved) > len(picture)
+def test_an_overlay_blends_the_tables_colour_over_the_grey():
+    red, green, blue, _ = COLOUR_TABLE[255].tolist()
+    blended = overlay(np.array([[200, 10]], np.uint8), np.array([[1.0, 0.0]]), 0.25)
+    assert blended[0, 0] == pytest.approx([150 + c / 4 for c in (red, green, blue)], abs=0.5)
+    assert blended[0, 1].tolist() == [10] * 3
+
+
+@pytest.mark.parametrize("width", [1, 320, 512, 1536])
+def test_a_download_keeps_every_pixel_above_its_legend_and_the_notice(width):
+    picture = np.tile(overlay(GREY, GREY / 255), (1, 31, 1))[:, :width]
+    saved = np.asarray(Image.open(io.BytesIO(png_bytes(with_legend(picture, "ResNet-50")))))
+    assert np.array_equal(saved[: len(picture), :width], picture)
+    below = saved[len(picture) :]
+    assert (below == COLOUR_TABLE[255, :3]).all(axis=2).any(), "the scale"
+    notice = text_strip(saved.shape[1], DEVICE_CAVEAT)
+    assert notice.any() and np.array_equal(below[-len(notice) :], notice)
+    assert not below[:, [0, -1]].any(), "no word is cut off"
 
 
 def test_a_probability_is_never_shown_as_a_certainty():

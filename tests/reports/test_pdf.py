@@ -36,12 +36,16 @@ def test_a_series_report_has_the_verdict_warnings_model_and_caveats(series_pdf):
     assert [phrase for phrase in expected if phrase not in words(series_pdf)] == []
 
 
-def test_its_key_images_are_embedded_without_loss(series_result, series_pdf):
+def test_its_key_images_are_embedded_at_full_size_and_look_the_same(series_result, series_pdf):
     embedded = pictures(series_pdf)
     for index in series_result.key_slices:
         shown = panels(series_result, index)
         assert list(shown) == ["Original", "VGG-16", "ResNet-50"]
-        assert all(any(np.array_equal(p, each) for each in embedded) for p in shown.values())
+        for panel in shown.values():
+            errors = (
+                abs(panel - each.astype(int)) for each in embedded if each.shape == panel.shape
+            )
+            assert any(error.mean() < 1 and error.max() < 32 for error in errors)
 
 
 def test_it_does_not_identify_the_patient(series_pdf):

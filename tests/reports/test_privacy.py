@@ -1,27 +1,23 @@
-import pytest
+from dataclasses import replace
 
-from covfuse.reports.privacy import identifier_mask
-from tests.reports.scored import scored_series
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("müller zoë/1.dcm", "[patient] [patient]/1.dcm"),
-        ("Mu\u0308ller/1.dcm", "[patient]/1.dcm"),
-        ("ZoëMüller2.dcm", "[patient]2.dcm"),
-        ("CT_mrn-48213_23.04.1961.dcm", "CT_[patient]_[patient].dcm"),
-        ("ct zoë x/1.dcm is a scout view.", "ct [patient] x/1.dcm is a scout view."),
-        ("Müllerian/MRN-482130.dcm", "Müllerian/MRN-482130.dcm"),
-    ],
-)
-def test_the_headers_identifiers_are_hidden_however_a_file_name_spells_them(
-    series_result, text, shown
-):
-    assert identifier_mask(series_result.series)(text) == shown
+from covfuse.model.prediction import Prediction
+from covfuse.model.series_rule import judge_series
+from covfuse.reports.privacy import without_patient
+from tests.reports.scored import THRESHOLDS, scored_series
 
 
-def test_a_placeholder_name_or_a_short_id_does_not_garble_a_message(tmp_path):
-    result = scored_series(tmp_path / "scan", PatientName="COVID^Lung", PatientID="1")
-    message = "Most of the lung looks clear, but slices 1 to 4 look like COVID."
-    assert identifier_mask(result.series)(message) == message
+def test_a_reason_that_names_a_file_does_not_name_the_patient(series_result):
+    series = series_result.series
+    slices = [
+        Prediction("refused", frame.shape, refusal_detail=f"{frame.name} is damaged.")
+        for frame in series.frames
+    ]
+    result = without_patient(judge_series(series, slices, THRESHOLDS))
+    assert result.reason.endswith("/[patient]_[patient]_[patient]/1.dcm is damaged.")
+    assert result.slices[4].reason.endswith("/[patient]_[patient]_[patient]/5.dcm is damaged.")
+
+
+def test_a_placeholder_name_or_an_id_does_not_garble_a_message(tmp_path):
+    result = scored_series(tmp_path / "scan", PatientName="COVID^Lung", PatientID="120")
+    message = "Most of the lung looks clear, but slices 120 to 124 look like COVID."
+    assert without_patient(replace(result, reason=message)).reason == message

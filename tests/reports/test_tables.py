@@ -52,7 +52,7 @@ def test_the_csv_has_the_records_values_and_not_the_patient(series_result):
     assert len(rows) == 5
     assert float(row["p_covid"]) == series_result.slices[2].p_covid
     assert (row["position_mm"], row["series_verdict"]) == ("-10.0", "COVID")
-    assert row["file"].endswith("/[patient]_[patient]_[patient]_[patient]/3.dcm")
+    assert row["file"].endswith("/[patient]_[patient]_[patient]/3.dcm")
 
 
 def test_a_lone_slice_keeps_its_own_verdict_and_its_name_stays_text(tmp_path):

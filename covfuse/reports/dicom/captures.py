@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 import highdicom as hd
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 from pydicom import Dataset
 
-from covfuse.model.prediction import BACKBONE_TITLES, Prediction
+from covfuse.model.prediction import BACKBONE_TITLES
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.reports.dicom.study import MANUFACTURER, TargetStudy, source_image
-from covfuse.reports.overlay import with_legend
-from covfuse.reports.panels import ORIGINAL, SIDE_PX, panels
+from covfuse.reports.dicom.study import MANUFACTURER, TargetStudy
+from covfuse.reports.overlay import with_legend, with_notice
+from covfuse.reports.panels import ORIGINAL, finding_strip, has_known_sides, panels
 from covfuse.reports.summary import summarise
-from covfuse.reports.wording import DEVICE_CAVEAT, HEADLINES, percent
+from covfuse.reports.wording import DEVICE_CAVEAT
+from covfuse.scans.workers import map_ahead
 
 SPREAD_SLICES = 40
 """This many slices, spread evenly through the lungs, are captured besides the key slices."""
@@ -26,16 +27,14 @@ def secondary_captures(
 ) -> Iterator[tuple[int, str, Dataset]]:
     """Each picture with its slice's index and a file name, from the head down."""
     series_uids: dict[str, str] = defaultdict(hd.UID)
-    for index in _chosen(result):
-        pictures = panels(result, index)
-        if len(pictures) > 1:
-            del pictures[ORIGINAL]
-        place = f"Slice {index + 1} of {len(result.slices)}"
-        banner = _banner(f"{place}: {_finding(result.slices[index])}")
+    chosen = _chosen(result)
+    drawn = map_ahead(partial(_pictures, result), chosen, ahead=2)
+    for index, pictures in zip(chosen, drawn, strict=True):
+        source = study.source_image(index)
         for title, pixels in pictures.items():
             shown = "not scored" if title == ORIGINAL else f"{title} Grad-CAM"
             capture = hd.sc.SCImage(
-                np.vstack([pixels if title == ORIGINAL else with_legend(pixels, title), banner]),
+                pixels,
                 photometric_interpretation="RGB",
                 bits_allocated=8,
                 coordinate_system="PATIENT",
@@ -49,7 +48,15 @@ def secondary_captures(
                 manufacturer=MANUFACTURER,
                 software_versions=model_version[-64:],
             )
-            _describe(capture, result, index, study)
+            capture.ConversionType = "WSD"
+            capture.BodyPartExamined = "CHEST"
+            capture.ImageComments = " ".join(filter(None, (DEVICE_CAVEAT, study.link_warning)))
+            if not has_known_sides(result, index):
+                capture.PatientOrientation = None
+            if source:
+                capture.SourceImageSequence = [
+                    _reference(source, result.series.frames[index].number)
+                ]
             yield index, f"{title.lower()}_{index + 1:04d}.dcm", capture
 
 
@@ -59,32 +66,19 @@ def _chosen(result: SeriesPrediction) -> list[int]:
     return sorted({*(scored[place] for place in spread), *summarise(result).key_slices})
 
 
-def _finding(prediction: Prediction) -> str:
-    if prediction.p_covid is None:
-        return HEADLINES["refused"]
-    return f"probability of COVID {percent(prediction.p_covid)}"
+def _pictures(result: SeriesPrediction, index: int) -> dict[str, np.ndarray]:
+    """The overlays, or the original where there are none."""
+    finding = finding_strip(result, index)
+    pictures = {title: np.vstack([p, finding]) for title, p in panels(result, index).items()}
+    original = pictures.pop(ORIGINAL)
+    overlays = {title: with_legend(pixels, title) for title, pixels in pictures.items()}
+    return overlays or {ORIGINAL: with_notice(original)}
 
 
-def _banner(finding: str) -> np.ndarray:
-    """In the pixels, so that the caveat stays with the picture wherever it is shown."""
-    strip = Image.new("RGB", (SIDE_PX, 48))
-    draw, font = ImageDraw.Draw(strip), ImageFont.load_default(14)
-    draw.text((SIDE_PX / 2, 12), finding, font=font, anchor="mm")
-    draw.text((SIDE_PX / 2, 33), DEVICE_CAVEAT, font=font, anchor="mm")
-    return np.asarray(strip)
-
-
-def _describe(capture: Dataset, result: SeriesPrediction, index: int, study: TargetStudy) -> None:
-    frame = result.series.frames[index]
-    capture.ConversionType = "WSD"
-    capture.BodyPartExamined = "CHEST"
-    capture.ImageComments = " ".join(filter(None, (DEVICE_CAVEAT, study.link_warning)))
-    if not frame.is_oriented:
-        capture.PatientOrientation = None
-    if source := source_image(result.series, index):
-        reference = Dataset()
-        reference.ReferencedSOPClassUID = source.SOPClassUID
-        reference.ReferencedSOPInstanceUID = source.SOPInstanceUID
-        if frame.number is not None:
-            reference.ReferencedFrameNumber = frame.number + 1
-        capture.SourceImageSequence = [reference]
+def _reference(source: Dataset, frame: int | None) -> Dataset:
+    reference = Dataset()
+    reference.ReferencedSOPClassUID = source.SOPClassUID
+    reference.ReferencedSOPInstanceUID = source.SOPInstanceUID
+    if frame is not None:
+        reference.ReferencedFrameNumber = frame + 1
+    return reference

@@ -12,7 +12,7 @@ from pydicom.sr.coding import Code
 
 from covfuse.model.prediction import BACKBONE_TITLES, Verdict
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.reports.dicom.study import MANUFACTURER, TargetStudy, source_image
+from covfuse.reports.dicom.study import MANUFACTURER, TargetStudy
 from covfuse.reports.summary import summarise
 from covfuse.reports.wording import CAVEATS, HEADLINES
 
@@ -45,7 +45,7 @@ def structured_report(
     for index in summary.key_slices:
         prediction, frame = result.slices[index], result.series.frames[index]
         images = [_reference(picture) for place, picture in pictures if place == index]
-        if source := source_image(result.series, index):
+        if source := study.source_image(index):
             images.insert(0, _reference(source, frame.number))
             evidence.append(source)
         alone = {

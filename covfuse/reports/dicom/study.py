@@ -3,9 +3,8 @@
 import io
 import re
 from dataclasses import dataclass
-from typing import cast
 
-from pydicom import DataElement, Dataset, FileDataset, config
+from pydicom import DataElement, Dataset, config
 from pydicom.datadict import dictionary_VR
 from pydicom.uid import RE_VALID_UID, generate_uid
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
@@ -24,6 +23,7 @@ _COPIED = (
 
 @dataclass(frozen=True)
 class TargetStudy:
+    series: Series
     uid: str
     source: Dataset
     """The first slice's header. Empty where the scan was not DICOM."""
@@ -33,7 +33,11 @@ class TargetStudy:
     def of(cls, series: Series) -> "TargetStudy":
         source = series.header(0) or Dataset()
         uid = _valid_uid(source, "StudyInstanceUID") or generate_uid(prefix=None)
-        return cls(uid, source, link_warning(series))
+        return cls(series, uid, source, link_warning(series))
+
+    def source_image(self, index: int) -> Dataset | None:
+        """The UIDs by which a slice's file can be referred to, if all of them are valid."""
+        return None if self.link_warning else _image_uids(self.series.header(index) or Dataset())
 
     def encode(self, anonymous: Dataset) -> bytes:
         """The file, with the source's identifiers put in exactly as they were.
@@ -42,7 +46,7 @@ class TargetStudy:
         """
         dataset = Dataset(dict(anonymous.items()))
         dataset.file_meta = anonymous.file_meta
-        tags = Tags(cast(FileDataset, self.source))
+        tags = Tags(self.source)
         for keyword in _COPIED:
             # As text: a name holds on to the bytes of its old character set.
             if value := "\\".join(map(str, tags.values(keyword))):
@@ -69,7 +73,7 @@ def link_warning(series: Series) -> str | None:
             "The scan's study UID is empty or invalid, so the output has new UIDs. "
             "It won't link to the source study in PACS."
         )
-    if source_image(series, 0) is None:
+    if _image_uids(header) is None:
         return (
             "The scan's series or image UIDs are empty or invalid. "
             "The output joins the study in PACS, but won't link to the source images."
@@ -77,9 +81,7 @@ def link_warning(series: Series) -> str | None:
     return None
 
 
-def source_image(series: Series, index: int) -> Dataset | None:
-    """The UIDs by which a slice's file can be referred to, if all of them are valid."""
-    header = series.header(index) or Dataset()
+def _image_uids(header: Dataset) -> Dataset | None:
     image = Dataset()
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPClassUID", "SOPInstanceUID"):
         uid = _valid_uid(header, keyword)
