@@ -1,6 +1,7 @@
 """The `covfuse` command. Each part imports what it needs, so that `--help` stays quick."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from covfuse.errors import InputError, ModelError
 from covfuse.review.commands import add_review_commands
+from covfuse.startup import collection_paused
 
 CANNOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -31,9 +33,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return CANNOT_RUN
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as after `| head`
+        _drop_output()
         return PIPE_CLOSED
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print("covfuse: The disk is full, so the output is incomplete.", file=sys.stderr)
+        _drop_output()
+        return CANNOT_RUN
+
+
+def _drop_output() -> None:
+    """Or Python would complain again when it flushes."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -92,9 +105,11 @@ def _port(text: str) -> int:
 
 def _serve(args: argparse.Namespace) -> int:
     from covfuse.scans.workers import warm_up
-    from covfuse.ui.launch import launch
 
     warm_up()
+    with collection_paused():
+        from covfuse.ui.launch import launch
+
     launch(
         args.model,
         revision=args.revision,

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -66,6 +68,14 @@ def test_plain_output_has_the_verdict_and_the_caveats(predict, model):
     assert "not a medical device" in err
 
 
+def test_like_named_files_are_told_apart_by_the_path_that_was_typed(predict):
+    Path("a").mkdir()
+    Path("slice.png").rename("a/slice.png")
+    _, lines, err = predict("a/slice.png", "b/slice.png")
+    assert lines[0].startswith("a/slice.png: ")
+    assert "Failed: b/slice.png does not exist." in err
+
+
 def test_it_goes_on_past_bad_paths_and_says_so_by_its_status(predict):
     Path("empty.dcm").touch()
     Path("notes.txt").write_text("hello")
@@ -121,6 +131,58 @@ def test_reports_are_saved_without_the_patients_name_and_overwrite_nothing(predi
     assert "Testname" not in f"{record['saved']} {table.read_text()}"
     _, (again,), _ = predict("Testname", "--json", "--csv", "out")
     assert Path(again["saved"][0]) != table
+
+
+@pytest.mark.parametrize("kind", ["csv", "dicom"])
+def test_a_report_that_fills_the_disk_is_a_failure_and_leaves_no_part(predict, monkeypatch, kind):
+    def write_bytes(path, content):
+        path.write_text("part")
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    status, (failure, result), _ = predict("slice.png", "--json", f"--{kind}", "out")
+    assert (status, result["saved"], list(Path("out").iterdir())) == (1, [], [])
+    assert "No space left" in failure["error"]
+
+
+def without_a_model(*arguments, **options):
+    """The real command, on paths that fail before it needs the model."""
+    command = [sys.executable, "-m", "covfuse", "predict", "--json", *arguments]
+    return subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_or_a_closed_pipe_ends_without_a_traceback():
+    closed, pipe = os.pipe()
+    os.close(closed)
+    for output, status, words in (("/dev/full", 2, "disk is full"), (pipe, 141, "")):
+        with open(output, "w") as file:  # noqa: PTH123
+            command = without_a_model("", stdout=file)
+        err = command.communicate()[1]
+        assert command.returncode == status
+        assert words in err and "Error" not in err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_stopping_the_command_deletes_what_it_unpacked(tmp_path, name):
+    """It is stopped while it waits to print a failure, which it does with the upload open."""
+    (temporary := tmp_path / "temporary").mkdir()
+    members = {f"{number}.dcm": b"" for number in range(2000)}
+    path = write_zip(
+        tmp_path / "a.zip", members | {"a": write_dicom(tmp_path / "a", SCANS[2].pixels)}
+    )
+    number = getattr(signal, name)
+    command = without_a_model(
+        path,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # a runner may ignore it
+    )
+    assert "is empty" in command.stderr.readline() and any(temporary.iterdir())
+    command.send_signal(number)
+    assert "Traceback" not in command.communicate()[1]
+    assert (command.returncode, list(temporary.iterdir())) == (130, [])
 
 
 def test_a_report_folder_that_cannot_be_made_stops_the_run_at_once(predict):

@@ -7,9 +7,9 @@ from covfuse.reports.summary import summarise
 from covfuse.reports.wording import percent
 
 
-def describe(result: SeriesPrediction, saved: Sequence[str]) -> str:
+def describe(name: str, result: SeriesPrediction, saved: Sequence[str]) -> str:
     summary = summarise(result)
-    headline = f"{result.name}: {summary.verdict}"
+    headline = f"{name}: {summary.verdict}"
     if summary.p_covid is not None:
         headline += f" (probability of COVID {percent(summary.p_covid)})"
     details = list(summary.remarks)
