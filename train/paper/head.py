@@ -8,8 +8,8 @@ from sklearn.cross_decomposition import PLSRegression
 from covfuse.model.fusion import Fusion
 from train.fusion_fit import FusionProblem, fit_by_woa
 
-REDUCED_FEATURES = 8
-HIDDEN_UNITS = 8
+REDUCED_FEATURES = 24
+HIDDEN_UNITS = 3
 
 
 def fit_head(features: torch.Tensor, is_covid: torch.Tensor, seed: int) -> dict[str, Any]:

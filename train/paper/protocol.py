@@ -14,7 +14,8 @@ from train.data.split import Split
 TEST_SHARE = 0.25
 VALIDATION_SHARE = 0.1
 """Of what the test part leaves. The paper has none: it watches its test slices."""
-MIN_SLICES_A_CLASS = 10
+MIN_SLICES_A_CLASS = 20
+"""Leaves more training slices than the head has inputs."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from covfuse.model.network import Network
 from covfuse.model.prediction import BACKBONE_TITLES
 from train.credits import training_credits
 from train.data.sample import Sample
-from train.evaluation.calibration import apply_calibration, fit_calibration, fit_thresholds
+from train.evaluation.calibration import fit_calibration, fit_thresholds
 from train.evaluation.metrics import Confusion
 from train.evaluation.plots import write_plots
 from train.paper.finetune import fine_tuned
@@ -51,7 +51,7 @@ def train_paper(samples: Sequence[Sample], out: Path, cache: Path, settings: Pap
             print(f"{TITLES[name]} is not run: its weights can't be downloaded ({error.reason}).")
 
     made_from = (data_key, settings.image_px, settings.epochs, settings.rate, settings.seed)
-    head = Stage.of(cache, "paper-head", *made_from).run(
+    head = Stage.of(cache, "paper-head", *made_from, REDUCED_FEATURES, HIDDEN_UNITS).run(
         lambda: fit_head(_fused(runs, "train"), torch.tensor(parts["train"].labels), settings.seed)
     )
     if processes().is_main_process:
@@ -99,7 +99,7 @@ def _write_bundle(
         name="covfuse-paper",
         architecture=architecture,
         calibration=calibration,
-        thresholds=fit_thresholds(apply_calibration(calibration, held_logits), held_labels),
+        thresholds=fit_thresholds(calibration.p_covid(held_logits), held_labels),
         data=training_credits(dict.fromkeys(sources, "training and test"), built_in_info, BORROWED),
         figures=tuple(results.figures()),
         known_failures=KNOWN_FAILURES,

@@ -21,7 +21,7 @@ from train.paper.recipe import train_paper
 from train.paper.settings import PaperSettings, add_options, settings_from
 
 
-def small(width=8):
+def small(width=16):
     """Stands in for a pretrained network, which would need a download and minutes a test."""
     trunk = [nn.Conv2d(3, 8, 3, 2), nn.ReLU()]
     tail = [nn.AdaptiveAvgPool2d(4), nn.Flatten(), nn.Dropout(0.1), nn.Linear(128, width)]
@@ -119,7 +119,7 @@ def test_the_recipe_gives_a_bundle_that_is_served_like_any_other(tmp_path, monke
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     for name in ("COVID", "non-COVID"):
         (tmp_path / "data" / name).mkdir(parents=True)
-        for seed in range(12):
+        for seed in range(20):
             picture = phantom_slice(diseased=name == "COVID", seed=seed, size=160).picture()
             picture.save(tmp_path / "data" / name / f"{seed}.png")
     samples = read_dataset(tmp_path / "data")
