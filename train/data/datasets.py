@@ -5,12 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from covfuse.errors import InputError
+from covfuse.scans.entry import Unreadable
+from covfuse.scans.kinds import identify, is_hidden_folder, read_head
 from covfuse.tables import Row, parse_label, read_table
 from train.data.blocks import file_order, with_blocks
+from train.data.dicom_patients import with_dicom_patients
 from train.data.sample import Sample
 
 MANIFESTS = ("manifest.csv", "manifest.xlsx", "manifest.tsv")
-SLICE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".ima", ""}
 
 _REQUIRED = {
     "file": ("file name", "file path", "path", "image", "image path"),
@@ -33,10 +35,12 @@ def read_dataset(path: str | Path) -> list[Sample]:
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a manifest, or a folder of class folders.")
+    if path.is_file() and path.suffix.casefold() == ".zip":
+        raise InputError(f"{path} is an archive. Unpack it, and give its folder.")
     samples = _read_folder(path, _source(path)) if path.is_dir() else _read_manifest(path)
     if not samples:
         raise InputError(f"{path} holds no slices.")
-    return with_blocks(samples)
+    return with_blocks(with_dicom_patients(samples))
 
 
 def _source(folder: Path) -> str:
@@ -124,11 +128,23 @@ def slice_files(folder: Path) -> list[Path]:
     for entry in _entries(folder):
         if entry.is_dir():
             paths += [] if entry.name.casefold() in {"mask", "masks"} else slice_files(entry)
-        elif entry.suffix.casefold() in SLICE_SUFFIXES or entry.suffix[1:].isdigit():
-            paths.append(entry)  # DICOM files have no suffix, or are named by a dotted UID.
+        elif _may_be_scan(entry):
+            paths.append(entry)
     return paths
 
 
+def _may_be_scan(path: Path) -> bool:
+    """A damaged scan is kept, so that it is reported and not silently left out."""
+    try:
+        identify(path.name, read_head(path))
+    except Unreadable as error:
+        return error.is_failure
+    return True
+
+
 def _entries(folder: Path) -> list[Path]:
-    clutter = (".", "__MACOSX", "~$", "DICOMDIR", "README", "LICENSE")
-    return sorted((e for e in folder.iterdir() if not e.name.startswith(clutter)), key=file_order)
+    clutter = (".", "__MACOSX", "~$", "DICOMDIR")
+    shown = (
+        e for e in folder.iterdir() if not (e.name.startswith(clutter) or is_hidden_folder(e.name))
+    )
+    return sorted(shown, key=file_order)

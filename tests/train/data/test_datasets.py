@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from covfuse import InputError
+from tests.scans.files import write_dicom
 from train.data.blocks import likely_patients
 from train.data.datasets import is_labelled, read_dataset
 
@@ -49,7 +51,7 @@ def test_kaggles_download_reads_as_it_is_unpacked(tmp_path):
     slices = ["COVID/Covid (2).png", "COVID/Covid (10).PNG", "non-COVID/Non-Covid (1).png"]
     clutter = ["COVID/Thumbs.db", "COVID/._Covid (2).png", "non-COVID/.DS_Store", "notes/a.txt"]
     make(tmp_path / "archive", *slices, *clutter)
-    make(tmp_path, "__MACOSX/archive/COVID/x.png")
+    make(tmp_path, "__MACOSX/archive/COVID/x.png", "archive/COVID/@eaDir/thumbnail.jpg")
     samples = read_dataset(tmp_path)
     assert [s.path for s in samples] == [tmp_path / "archive" / name for name in slices]
     assert [s.is_covid for s in samples] == [True, True, False]
@@ -85,3 +87,32 @@ def test_scans_are_told_from_data_sets(tmp_path):
     make(tmp_path, "set/COVID/1.png", "listed/manifest.csv", "series/IM1", "volume.nii.gz")
     names = ["set", "listed", "listed/manifest.csv", "series", "volume.nii.gz"]
     assert [is_labelled(tmp_path / name) for name in names] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("ids", "patients"),
+    [
+        (["A", "B", "A", None], ["a", "b", "a", "1.3"]),
+        (["Anonymous"] * 4, ["1.0", "1.1", "1.2", "1.3"]),
+    ],
+)
+def test_dicom_files_in_flat_class_folders_are_grouped_by_their_headers(tmp_path, ids, patients):
+    for index, patient in enumerate(ids):
+        tags = {"PatientID": patient, "StudyInstanceUID": f"1.{index}"}
+        write_dicom(tmp_path / f"COVID/{index}.dcm", np.zeros((8, 8)), **tags)
+    write_dicom(tmp_path / "non-COVID/bo/1.dcm", np.zeros((8, 8)), PatientID="C")
+    samples = read_dataset(tmp_path)
+    assert [(s.patient, s.block) for s in samples] == [(name, None) for name in [*patients, "bo"]]
+
+
+def test_no_scan_is_left_out_for_its_suffix_and_no_note_is_taken_for_one(tmp_path):
+    make(tmp_path, "COVID/a.dicom", "COVID/b.jp2", "COVID/c.nii.gz")
+    write_dicom(tmp_path / "COVID/d.v2", np.zeros((8, 8)))
+    for name in ("README", "VERSION"):
+        (tmp_path / "COVID" / name).write_text("Exported on Monday")
+    assert [s.path.name[0] for s in read_dataset(tmp_path)] == list("abcd")
+
+
+def test_an_archive_is_not_mistaken_for_a_workbook(tmp_path):
+    with pytest.raises(InputError, match="Unpack it"):
+        read_dataset(make(tmp_path, "labels.zip") / "labels.zip")
