@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.special import stdtrit
+from statsmodels.stats.proportion import proportion_confint
 
 RESAMPLES = 1000
 MIN_PATIENTS = 5
+NO_SPREAD = 1e-12
 
 Interval = tuple[float, float]
 Statistic = Callable[[np.ndarray], float]
@@ -14,17 +17,14 @@ Statistic = Callable[[np.ndarray], float]
 
 def patient_interval(statistic: Statistic, patients: Sequence[str]) -> Interval | None:
     """The percentile bootstrap. None where too few patients, or no spread, would mislead."""
-    names, patient_of = np.unique(patients, return_inverse=True)
-    if len(names) < MIN_PATIENTS:
+    if len(set(patients)) < MIN_PATIENTS:
         return None
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(names), size=len(names)) for _ in range(RESAMPLES))
-    values = np.array([statistic(np.bincount(d, minlength=len(names))[patient_of]) for d in draws])
+    values = _resampled(statistic, patients)
     # A class that rests on two or three patients is missing from many resamples.
     if np.isnan(values).mean() > 0.01:
         return None
     low, high = np.nanpercentile(values, [2.5, 97.5])
-    return (float(low), float(high)) if high - low > 1e-12 else None
+    return (float(low), float(high)) if high - low > NO_SPREAD else None
 
 
 def centred_interval(statistic: Statistic, patients: Sequence[str]) -> Interval | None:
@@ -37,9 +37,24 @@ def centred_interval(statistic: Statistic, patients: Sequence[str]) -> Interval 
 
 
 def share_interval(hits: np.ndarray, patients: Sequence[str]) -> Interval | None:
-    """For all or nothing, which no resample can vary, the exact binomial bound on the patients."""
-    count = len(set(patients))
-    if count >= MIN_PATIENTS and hits.all() == hits.any():
-        bound = 0.025 ** (1 / count)
-        return (bound, 1.0) if hits.all() else (0.0, 1 - bound)
-    return patient_interval(lambda weights: weights @ hits / weights.sum(), patients)
+    """The exact binomial interval, on as many independent slices as would vary this much.
+
+    This is Korn and Graubard's interval. Percentiles are too narrow near 0 or 1 on few patients.
+    """
+    count, share = len(set(patients)), hits.mean()
+    if count < MIN_PATIENTS:
+        return None
+    variance = _resampled(lambda weights: weights @ hits / weights.sum(), patients).var()
+    effective = float(count)  # Where no resample varies, each patient counts once.
+    if variance > NO_SPREAD:
+        few_patients = (stdtrit(len(hits) - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
+        effective = min(share * (1 - share) / variance, len(hits)) * few_patients
+    low, high = proportion_confint(share * effective, effective, method="beta")
+    return float(low), float(high)
+
+
+def _resampled(statistic: Statistic, patients: Sequence[str]) -> np.ndarray:
+    names, patient_of = np.unique(patients, return_inverse=True)
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(names), size=len(names)) for _ in range(RESAMPLES))
+    return np.array([statistic(np.bincount(d, minlength=len(names))[patient_of]) for d in draws])

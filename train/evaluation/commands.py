@@ -37,7 +37,7 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
 def _add(subparsers: argparse._SubParsersAction, name: str, job: str) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(name, help=job, description=job)
     parser.add_argument("data", type=Path, help="a manifest, its folder, or class folders")
-    parser.add_argument("--model", help="a bundle folder or Hub id (the built-in model)")
+    parser.add_argument("--model", help="a bundle folder or Hub id (COVFUSE_MODEL, or built in)")
     parser.add_argument("--revision", help="of a model on the Hub")
     return parser
 

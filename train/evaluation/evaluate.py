@@ -12,6 +12,7 @@ from train.data.sample import Sample
 from train.evaluation import measures
 from train.evaluation.cohorts import Cohort, by_severity
 from train.evaluation.leaks import Reference, check_leaks
+from train.evaluation.notes import data_notes, leak_notes
 from train.evaluation.outcomes import predict_samples
 from train.evaluation.stability import stability_figures
 
@@ -26,7 +27,6 @@ class Evaluation:
     figures: list[Figure]
     duplicates: list[tuple[Path, Path]]
     notes: list[str]
-    """What a reader must know before trusting the figures."""
 
 
 def evaluate(
@@ -38,9 +38,10 @@ def evaluate(
 ) -> Evaluation:
     if all(sample.is_covid is None for sample in samples):
         raise InputError("No slice has a label. Write COVID or non-COVID in the label column.")
+    # Read first, so that a bad training file does not throw the scoring away.
+    training = Reference.of_training(trained_on) if trained_on else None
     cohort = Cohort(samples[0].source, predict_samples(model, samples))
-    reference = Reference.of_training(trained_on) if trained_on else Reference.of_itself(cohort)
-    leaks = check_leaks("Leak check", cohort, reference)
+    leaks = check_leaks("Leak check", cohort, training or Reference.of_itself(cohort))
     figures = [
         *measures.headline_figures("Overall", cohort),
         *(
@@ -57,7 +58,8 @@ def evaluate(
         *(stability_figures("Exported in other ways", model, [cohort]) if exports else ()),
         *leaks.figures,
     ]
-    notes = _notes(cohort, trained_on, len(leaks.duplicates))
+    figures = [_without_name(figure, cohort.name) for figure in figures]
+    notes = data_notes(cohort) + leak_notes(samples, trained_on, len(leaks.duplicates))
     return Evaluation(model, cohort, figures, leaks.duplicates, notes)
 
 
@@ -69,36 +71,7 @@ def refusal_counts(cohort: Cohort) -> dict[str, int]:
     return dict(Counter(reason for reason in reasons if reason).most_common())
 
 
-def _notes(cohort: Cohort, trained_on: Sequence[Sample], duplicates: int) -> list[str]:
-    samples = [each.sample for each in cohort.outcomes]
-    unreadable = [each.reason for each in cohort.outcomes if not each.is_readable]
-    notes = []
-    if unreadable:
-        notes.append(
-            f"Files that could not be read count as refused: {len(unreadable)}. "
-            f"The first: {unreadable[0]}"
-        )
-    if unlabelled := len(samples) - len(cohort.labelled):
-        notes.append(f"Slices with an empty label are taken to show no lung: {unlabelled}.")
-    if not cohort.has_both_classes:
-        notes.append("AUC and calibration need scored slices of both classes.")
-    if any(sample.block is not None for sample in samples):
-        notes.append(
-            "Some slices have no patient ID, so runs of neighbouring files stand in for patients "
-            "and the intervals may be too narrow. Add a patient column, or patient subfolders."
-        )
-    if shared := _known_patients(samples) & _known_patients(trained_on):
-        notes.append(f"Patients who are also in the training data: {len(shared)}.")
-    if duplicates:
-        where = "in the training data" if trained_on else "under another patient"
-        notes.append(f"Slices with a duplicate {where}: {duplicates}. report.json lists them.")
-    if not trained_on:
-        notes.append(
-            "The figures hold only if the model was not trained on these patients. "
-            "Give --trained-on to compare the slices with its training data."
-        )
-    return notes
-
-
-def _known_patients(samples: Sequence[Sample]) -> set[tuple[str, str]]:
-    return {(sample.source, sample.patient) for sample in samples if sample.block is None}
+def _without_name(figure: Figure, name: str) -> Figure:
+    """A report is about one set, and its measures are called the same for every set."""
+    measure = figure.measure.removeprefix(f"{name}: ").removeprefix(f"{name}, severity ")
+    return figure.model_copy(update={"measure": measure})

@@ -48,9 +48,10 @@ def check_leaks(group: str, cohort: Cohort, reference: Reference) -> LeakCheck:
     if not outcomes or not reference.samples or is_alone:
         return LeakCheck([], [])
     thumbnails = np.array([each.thumbnail for each in outcomes])
-    own, theirs = fingerprints(thumbnails), fingerprints(reference.thumbnails)
-    twins = _nearest(own, theirs, np.zeros(len(theirs)), reference.patients)
-    likeness = dict(zip(outcomes, (own * theirs[twins]).sum(axis=1), strict=True))
+    theirs = fingerprints(reference.thumbnails)
+    own = fingerprints(thumbnails) if reference.patients is None else theirs
+    twins = _nearest(own, theirs, 0, reference.patients)
+    likeness = dict(zip(outcomes, np.vecdot(own, theirs[twins]), strict=True))
     duplicates = [
         (each.sample.path, reference.samples[twin].path)
         for each, twin in zip(outcomes, twins, strict=True)
@@ -81,13 +82,17 @@ def _small(thumbnails: np.ndarray) -> np.ndarray:
 
 
 def _nearest(
-    queries: np.ndarray, references: np.ndarray, penalty: np.ndarray, patients: Sequence[str] | None
+    queries: np.ndarray,
+    references: np.ndarray,
+    penalty: np.ndarray | float,
+    patients: Sequence[str] | None,
 ) -> np.ndarray:
     """The highest dot product less `penalty`: with half the squared length, the least distance."""
     patient_of = None if patients is None else np.unique(patients, return_inverse=True)[1]
     nearest = []
     for rows in np.array_split(np.arange(len(queries)), len(queries) // 512 + 1):
-        closeness = queries[rows] @ references.T - penalty
+        closeness = queries[rows] @ references.T
+        closeness -= penalty
         if patient_of is not None:
             closeness[patient_of[rows, None] == patient_of] = -np.inf
         nearest.append(closeness.argmax(axis=1))

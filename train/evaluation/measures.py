@@ -16,7 +16,7 @@ from train.evaluation.bootstrap import (
     share_interval,
 )
 from train.evaluation.cohorts import Cohort, severity
-from train.evaluation.metrics import Confusion, auc, calibration_error
+from train.evaluation.metrics import Confusion, auc_by_weights, calibration_error
 from train.evaluation.outcomes import Outcome
 
 
@@ -44,11 +44,19 @@ def share(
 
 def headline_figures(group: str, cohort: Cohort) -> list[Figure]:
     """How well the probability ranks and calls, and how far its verdicts can be trusted."""
+    return auc_figures(group, cohort) + decision_figures(group, cohort)
+
+
+def auc_figures(group: str, cohort: Cohort) -> list[Figure]:
+    if not cohort.has_both_classes:
+        return []
+    return _number(group, "AUC", cohort, auc_by_weights(cohort.labels, cohort.p_covid))
+
+
+def decision_figures(group: str, cohort: Cohort) -> list[Figure]:
+    """The headline figures that depend on the calibration and the thresholds."""
     name, labelled, scored = cohort.name, cohort.labelled, cohort.scored
-    figures = []
-    if cohort.has_both_classes:
-        figures += _number(group, "AUC", cohort, partial(auc, cohort.labels, cohort.p_covid))
-    figures += share(group, f"{name}: accuracy at 0.5", scored, _is_right, "scored slices")
+    figures = share(group, f"{name}: accuracy at 0.5", scored, _is_right, "scored slices")
     if len(scored) < len(labelled):
         figures += share(group, f"{name}: accuracy, refusals as wrong", labelled, _is_right)
     figures += share(
@@ -100,7 +108,9 @@ def backbone_figures(group: str, cohort: Cohort) -> list[Figure]:
     return [
         figure
         for title, p_covid in {**scores, "fused": cohort.p_covid}.items()
-        for figure in _number(group, f"AUC, {title}", cohort, partial(auc, cohort.labels, p_covid))
+        for figure in _number(
+            group, f"AUC, {title}", cohort, auc_by_weights(cohort.labels, p_covid)
+        )
     ]
 
 

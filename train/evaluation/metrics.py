@@ -1,6 +1,7 @@
 """Measures of a two-class result. Weights say how many times each slice counts."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,14 +41,20 @@ class Confusion:
 
 
 def auc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """The chance that a COVID slice outscores a non-COVID one, a tie counting half.
+    """The chance that a COVID slice outscores a non-COVID one, a tie counting half."""
+    return auc_by_weights(labels, scores)(np.ones(len(labels)) if weights is None else weights)
 
-    scikit-learn's gives the same, but checks its input too slowly for a bootstrap.
-    """
-    weights = np.ones(len(labels)) if weights is None else weights
-    ranks = np.unique(scores, return_inverse=True)[1]
-    covid, clear = np.bincount(ranks, weights * labels), np.bincount(ranks, weights * ~labels)
-    return _ratio(covid @ (clear.cumsum() - clear / 2), covid.sum() * clear.sum())
+
+def auc_by_weights(labels: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarray], float]:
+    """Sorts once for a whole bootstrap. scikit-learn would sort and check its input each time."""
+    values, ranks = np.unique(scores, return_inverse=True)
+    cells = ranks + len(values) * labels
+
+    def area(weights: np.ndarray) -> float:
+        clear, covid = np.bincount(cells, weights, 2 * len(values)).reshape(2, -1)
+        return _ratio(covid @ (clear.cumsum() - clear / 2), covid.sum() * clear.sum())
+
+    return area
 
 
 def reliability(

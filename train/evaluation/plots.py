@@ -22,7 +22,7 @@ def cohort_plots(cohorts: Sequence[Cohort]) -> dict[str, bytes]:
     """By file name. The curves need both classes."""
     plots: dict[str, bytes] = {}
     if ranked := [cohort for cohort in cohorts if cohort.has_both_classes]:
-        plots |= {"roc.png": _roc(ranked), "reliability.png": _reliability(ranked)}
+        plots |= {"roc.png": roc_plot(ranked), "reliability.png": _reliability(ranked)}
     if counts := {cohort.name: verdict_counts(cohort) for cohort in cohorts if cohort.labelled}:
         plots["confusion.png"] = confusion_plot(counts, VERDICTS)
     return plots
@@ -67,7 +67,7 @@ def png(canvas: Canvas) -> bytes:
     return stream.getvalue()
 
 
-def _roc(cohorts: Sequence[Cohort]) -> bytes:
+def roc_plot(cohorts: Sequence[Cohort]) -> bytes:
     canvas, axes = _unit_square("ROC", "1 - specificity", "Sensitivity")
     for cohort, line in zip(cohorts, cycle(_LINES)):
         label = f"{_plain(cohort.name)} (AUC {auc(cohort.labels, cohort.p_covid):.3f})"

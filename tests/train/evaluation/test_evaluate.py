@@ -27,7 +27,7 @@ ROWS = [
 
 
 def values(evaluation):
-    return {figure.measure.split(": ")[-1]: figure.value for figure in evaluation.figures}
+    return {figure.measure: figure.value for figure in evaluation.figures}
 
 
 def run(*arguments):
@@ -80,8 +80,28 @@ def test_a_slice_from_training_is_found_under_another_name_and_size(oracle, make
 def test_scoring_the_training_data_itself_is_called_out(oracle, make_site):
     samples = read_dataset(make_site("site", ROWS))
     evaluation = evaluate(oracle, samples, samples)
-    assert "Patients who are also in the training data: 7." in evaluation.notes
     assert values(evaluation)["accuracy of copying the nearest thumbnail's label in training"] == 1
+
+
+def test_patients_shared_with_a_training_folder_of_another_name_are_called_out(oracle, make_site):
+    test, training = make_site("test", ROWS), make_site("train", ROWS[:3])
+    notes = evaluate(oracle, read_dataset(test), read_dataset(training)).notes
+    assert "Patient IDs that are also in the training data: 2." in " ".join(notes)
+
+
+def test_a_bad_training_file_stops_the_run_before_the_scoring(oracle, make_site):
+    site, training = make_site("site", ROWS), make_site("training", ROWS)
+    (training / "0.png").write_bytes(b"cut off")
+    with pytest.raises(covfuse.InputError, match=r"0\.png"):
+        evaluate(oracle, read_dataset(site), read_dataset(training))
+    assert oracle.calls == 0
+
+
+def test_a_16_bit_mask_of_another_size_marks_the_same_place(oracle, make_site):
+    site = make_site("site", [("COVID", 0.9, "a", "lesion.png")], "lesion_mask")
+    Image.open(site / "lesion.png").resize((128, 128), 0).convert("I;16").save(site / "lesion.png")
+    found = values(evaluate(oracle, read_dataset(site)))
+    assert [found[f"{n} map peaks inside a lesion"] for n in ("VGG-16", "ResNet-50")] == [1, 0]
 
 
 def test_without_training_data_only_copies_across_patients_count(oracle, make_site):

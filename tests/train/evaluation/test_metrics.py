@@ -51,14 +51,22 @@ def test_calibration_error_weighs_each_bin_by_its_slices():
 def test_more_slices_of_the_same_patients_do_not_narrow_an_interval():
     hits, patients = np.arange(100) < 80, np.arange(100).astype(str)
     interval = share_interval(hits, patients)
-    assert interval == pytest.approx((0.72, 0.88), abs=0.015)
-    assert share_interval(hits.repeat(20), patients.repeat(20)) == pytest.approx(interval)
+    assert interval == pytest.approx((0.708, 0.873), abs=0.005)  # Clopper-Pearson for 80 of 100
+    assert share_interval(hits.repeat(20), patients.repeat(20)) == pytest.approx(
+        interval, abs=0.005
+    )
 
 
 def test_a_perfect_score_on_few_patients_is_not_certain():
     patients = list("abcdefghij") * 3
     assert share_interval(np.ones(30, bool), patients) == pytest.approx((0.6915, 1), abs=1e-4)
     assert share_interval(np.zeros(30, bool), patients) == pytest.approx((0, 0.3085), abs=1e-4)
+
+
+def test_one_miss_lowers_the_interval_of_a_perfect_score():
+    patients = np.arange(23).astype(str)
+    assert share_interval(np.arange(23) < 23, patients) == pytest.approx((0.852, 1), abs=0.001)
+    assert share_interval(np.arange(23) < 22, patients) == pytest.approx((0.781, 0.999), abs=0.01)
 
 
 def test_the_interval_of_a_calibration_error_holds_its_estimate():

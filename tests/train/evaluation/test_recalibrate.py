@@ -6,7 +6,6 @@ import covfuse
 from covfuse.model.info import Calibration
 from covfuse.scans.phantom import phantom_slice
 from train.data.datasets import read_dataset
-from train.evaluation.calibration import apply_calibration
 from train.evaluation.recalibrate import recalibrate
 
 
@@ -22,15 +21,28 @@ def shifted_site(make_site):
 def test_a_shifted_site_is_brought_back_in_a_new_bundle(oracle, shifted_site, tmp_path):
     oracle.info = oracle.info.model_copy(update={"calibration": Calibration(slope=2, intercept=1)})
     info = recalibrate(oracle, shifted_site, tmp_path / "new")
-    assert apply_calibration(info.calibration, (2 - 1) / 2) == pytest.approx(0.5, abs=0.15)
+    assert info.calibration.p_covid((2 - 1) / 2) == pytest.approx(0.5, abs=0.15)
     after, before = (f.value for f in info.figures if f.measure == "site: accuracy at 0.5")
     assert (after > 0.9, before < 0.35) == (True, True)
     assert [path.name for path in oracle.location.folder.iterdir()] == ["model.safetensors"]
 
 
+def test_recalibration_leaves_the_auc_as_it_was(oracle, make_site, tmp_path):
+    rows = [("COVID", 0.3 + index / 50, f"c{index}") for index in range(10)]
+    rows += [("non-COVID", 0.21 + index / 50, f"n{index}") for index in range(10)]
+    info = recalibrate(oracle, read_dataset(make_site("site", rows)), tmp_path / "new")
+    assert [f.value for f in info.figures if f.measure == "site: AUC"] == pytest.approx([0.85] * 2)
+
+
 def test_a_lower_prevalence_lowers_the_probabilities(oracle, shifted_site, tmp_path):
     info = recalibrate(oracle, shifted_site, tmp_path / "new", prevalence=0.1)
-    assert apply_calibration(info.calibration, 2) < 0.3
+    assert info.calibration.p_covid(2) < 0.3
+
+
+def test_a_file_that_cannot_be_read_is_reported(oracle, shifted_site, tmp_path, caplog):
+    shifted_site[0].path.write_bytes(b"cut off")
+    recalibrate(oracle, shifted_site, tmp_path / "new")
+    assert "could not be read count as refused: 1. The first: 0.png" in caplog.text
 
 
 def test_no_bundle_is_overwritten(oracle, shifted_site):
@@ -39,7 +51,7 @@ def test_no_bundle_is_overwritten(oracle, shifted_site):
 
 
 @pytest.mark.parametrize(
-    ("patients", "p_covid", "message"), [(3, 0.9, "from 3 patients"), (10, 0.1, "swapped")]
+    ("patients", "p_covid", "message"), [(3, 0.9, "COVID slice: 3"), (10, 0.1, "swapped")]
 )
 def test_data_that_cannot_calibrate_is_refused(
     oracle, make_site, tmp_path, patients, p_covid, message
@@ -59,7 +71,7 @@ def test_the_new_bundle_loads_and_answers_with_its_own_calibration(
     recalibrated, scan = covfuse.load(tmp_path / "new"), phantom_slice(diseased=True).scan
     old, p_covid = model.info.calibration, model.predict(scan).p_covid
     score = (np.log(p_covid / (1 - p_covid)) - old.intercept) / old.slope
-    expected = apply_calibration(info.calibration, score)
+    expected = info.calibration.p_covid(score)
     assert recalibrated.predict(scan).p_covid == pytest.approx(expected, abs=1e-3)
     assert recalibrated.info.weights_sha256 == model.info.weights_sha256
     assert recalibrated.version != model.version
