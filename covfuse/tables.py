@@ -73,7 +73,7 @@ class Row:
         """The cell as a number, with a decimal point or comma; None if it is missing."""
         if self.is_missing(column):
             return None
-        text = self[column]
+        text = unicodedata.normalize("NFKC", self[column])
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
             raise self.error(f"{column} is {text!r}, which has two readings. Use a decimal point.")
         try:
@@ -87,7 +87,7 @@ class Row:
 
 def parse_label(text: str) -> bool | None:
     """True for a spelling of COVID, False for one of non-COVID, None for anything else."""
-    text = unicodedata.normalize("NFKC", text).strip().casefold()
+    text = unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".")
     # A sign changes the meaning: "COVID-" is negative, and -1 is not 1.
     if re.fullmatch(r"(covid\W?(19)?)?\s*\(?[-\u2013\u2212]\)?", text):
         return False if text.startswith("covid") else None

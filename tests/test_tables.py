@@ -103,7 +103,7 @@ def test_limits_are_enforced(tmp_path, monkeypatch):
     [
         (True, ["COVID", "Covid-19", "covid_19", "CT_COVID", "Positive", "1", "1.0", "COVID+"]),
         (False, ["non-COVID", "Non Covid", "CT_NonCOVID", "non\u2013COVID-19", "0", "COVID-"]),
-        (False, ["COVID (-)", "COVID-19 negative", "Normal", "FALSE"]),
+        (False, ["COVID (-)", "COVID-19 negative", "Normal", "FALSE", "Negative."]),
         (None, ["", "-", "-1", "2", "0.1", "10", "COVID?", "suspected COVID", "pneumonia"]),
     ],
 )
@@ -116,6 +116,7 @@ def test_numbers_take_a_decimal_comma_but_are_never_guessed():
         return Row("reads.csv", 2, {"score": text}).number("score")
 
     assert list(map(number, ["4", "72,5", "0,125", "NA", ""])) == [4, 72.5, 0.125, None, None]
+    assert number("\uff17\uff12\uff0e\uff15") == 72.5  # as typed on a Japanese keyboard
     for text in ("1,234", "high", "inf", "#DIV/0!"):
         with pytest.raises(InputError, match="row 2: score is"):
             number(text)
