@@ -4,6 +4,11 @@ FROM python:3.12-slim
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
+# A font for Chinese and Japanese names in PDFs. A Space installs the same list.
+COPY packages.txt /tmp/
+RUN apt-get update && xargs -a /tmp/packages.txt apt-get install -y --no-install-recommends \
+    && rm -rf /var/lib/apt/lists/*
+
 COPY requirements.txt /tmp/
 RUN grep '^torch' /tmp/requirements.txt | xargs pip install --index-url "$TORCH_INDEX" \
     && pip install -r /tmp/requirements.txt

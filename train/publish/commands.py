@@ -68,7 +68,8 @@ def _deploy(args: argparse.Namespace) -> int:
     check_repo_id(args.repo)
     plan = Deployment(
         args.repo,
-        locate_bundle(args.model, args.revision),
+        # Not COVFUSE_MODEL: a model set there for local use must not go up unasked.
+        locate_bundle(args.model or DEFAULT_BUNDLE, args.revision),
         public=args.public,
         hardware=SpaceHardware(HARDWARE[args.hardware]) if args.hardware else None,
         reviews=not args.no_reviews,

@@ -8,7 +8,7 @@ from train.publish.repo import Files
 
 ROOT = Path(__file__).resolve().parents[2]
 SPACE_CARD = Path(__file__).with_name("space_card.md")
-ROOT_FILES = ("app.py", "requirements.txt", "LICENSE", "NOTICE")
+ROOT_FILES = ("app.py", "requirements.txt", "packages.txt", "LICENSE", "NOTICE")
 CODE_SUFFIXES = (".py", ".js", ".css", ".html", ".svg", ".sql")
 """Named, so that no scan left in the checkout goes up with the code."""
 OWNED = ("covfuse/", "weights/")

@@ -28,7 +28,7 @@ def test_one_command_makes_a_private_space_with_weights_and_storage(hub, deploy)
     assert hub.count("/commit/") == 1
     assert {path.split("/")[0] for path in space.files} == {
         *(".gitattributes", "README.md", "LICENSE", "NOTICE"),
-        *("app.py", "requirements.txt", "covfuse", "weights"),
+        *("app.py", "requirements.txt", "packages.txt", "covfuse", "weights"),
     }
     assert space.files["weights/bundle.json"] == (DEFAULT_BUNDLE / "bundle.json").read_bytes()
     assert hub.buckets["lab/demo-reviews"].private
@@ -41,7 +41,7 @@ def test_an_update_keeps_the_key_token_hardware_and_bucket(hub, train, deploy, m
     key = owner_key(deploy("--hardware", "cpu", "--public"))
     monkeypatch.delenv("COVFUSE_SPACE_TOKEN")
     space = hub.spaces["lab/renamed"] = hub.spaces.pop("lab/demo")
-    space.commit(space.files | {"covfuse/removed.py": b"", "packages.txt": b"mine"})
+    space.commit(space.files | {"covfuse/removed.py": b"", "notes.txt": b"mine"})
 
     result = train("deploy", "lab/renamed", "--public")
     assert "Owner key" not in result.out
@@ -51,7 +51,7 @@ def test_an_update_keeps_the_key_token_hardware_and_bucket(hub, train, deploy, m
         "lab/demo-reviews": True
     }
     assert "covfuse/removed.py" not in space.files
-    assert "packages.txt" in space.files
+    assert "notes.txt" in space.files
 
 
 def test_the_key_and_the_hardware_change_when_asked(hub, deploy):
@@ -76,6 +76,15 @@ def test_a_space_switches_between_its_own_weights_and_a_pinned_repo(hub, train, 
     deploy("--no-reviews")
     assert (space.variables, space.secrets) == ({}, {})
     assert "weights/model.safetensors" in space.files
+
+
+def test_a_model_chosen_for_local_use_does_not_go_up_unasked(hub, deploy, bundle, monkeypatch):
+    with (bundle / "bundle.json").open("a") as info:
+        info.write("\n")
+    monkeypatch.setenv("COVFUSE_MODEL", str(bundle))
+    deploy("--public", "--no-reviews")
+    uploaded = hub.spaces["lab/demo"].files["weights/bundle.json"]
+    assert uploaded == (DEFAULT_BUNDLE / "bundle.json").read_bytes()
 
 
 def test_a_pointer_to_a_missing_model_deploys_nothing(hub, deploy):
