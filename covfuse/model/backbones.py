@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
-from torchvision.models import ResNet, resnet50
 
-from covfuse.model.layers import as_imagenet, conv_relu, resnet_stages
+from covfuse.model.layers import as_imagenet, conv_relu
+from covfuse.model.resnet import resnet_stages
 
 OPACITY, TYPICAL = 0, 1
 """Evidence channels: any opacity, and an opacity that is typical of COVID."""
@@ -70,8 +70,8 @@ class EvidenceBackbone(nn.Module):
         return cls(vgg_stages(widths), widths[-1])
 
     @classmethod
-    def resnet50(cls, pretrained: ResNet | None = None) -> "EvidenceBackbone":
-        return cls(resnet_stages(pretrained or resnet50(), 2), 512)
+    def resnet50(cls) -> "EvidenceBackbone":
+        return cls(resnet_stages(50, 2), 512)
 
     def pool(self, evidence: torch.Tensor, lung: torch.Tensor) -> torch.Tensor:
         """Each channel's extent and its strength inside the lungs. Both rise with evidence."""

@@ -12,7 +12,7 @@ from covfuse.model.network import Network
 class Explained:
     logit: float
     """The fused COVID score, before calibration."""
-    backbone_logits: dict[str, float]
+    backbone_p_covid: dict[str, float]
     raw_maps: dict[str, np.ndarray]
     """Grad-CAM of `logit` as Selvaraju et al. define it, on each trunk's grid."""
     maps: dict[str, np.ndarray]
@@ -36,5 +36,5 @@ def explain(network: Network, activations: dict[str, np.ndarray], lung: np.ndarr
         weights = gradient[0].numpy().mean((1, 2))
         raw_maps[name] = np.einsum("c,cyx->yx", weights, activations[name]).clip(min=0)
         maps[name] = backbones[name].on_fixed_scale(raw_maps[name], weights)
-        alone[name] = backbones[name].alone(pooled).item()
+        alone[name] = backbones[name].alone(pooled).sigmoid().item()
     return Explained(logit.item(), alone, raw_maps, maps)

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FORMAT_VERSION = 1
@@ -36,6 +38,9 @@ class Calibration(Record):
 
     slope: float = Field(default=1.0, gt=0)
     intercept: float = 0.0
+
+    def p_covid(self, logits: ArrayLike) -> np.ndarray:
+        return np.exp(-np.logaddexp(0, -self.slope * np.asarray(logits, float) - self.intercept))
 
 
 class Architecture(Record):

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
-from torchvision.models import ResNet, resnet18
 
 from covfuse.model.engine import Run
 from covfuse.model.framing import Box, content_box, cut, resize
 from covfuse.model.grey import stretch
-from covfuse.model.layers import as_imagenet, conv_relu, resnet_stages
+from covfuse.model.layers import as_imagenet, conv_relu
+from covfuse.model.resnet import resnet_stages
 
 VIEW_SHAPE = (112, 112)
 TEXTURE_FEATURES = 64 + 128 + 256
@@ -20,9 +20,9 @@ GATE_FEATURES = TEXTURE_FEATURES + 256 * 4 + 7 * 7
 
 
 class LungFinder(nn.Module):
-    def __init__(self, pretrained: ResNet | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.encoder = resnet_stages(pretrained or resnet18(), 3).requires_grad_(False)
+        self.encoder = resnet_stages(18, 3).requires_grad_(False)
         self.lateral = nn.ModuleList(
             nn.Conv2d(inputs, outputs, 1)
             for inputs, outputs in ((64, 16), (64, 32), (128, 48), (256, 64))

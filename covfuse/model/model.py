@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 import torch
-from scipy.special import expit
 
 from covfuse.model import series
 from covfuse.model.backbones import OPACITY
@@ -80,8 +79,7 @@ class Model:
     def _score(self, crop: Crop, shape: tuple[int, int]) -> Prediction:
         activations = {name: run(crop.image)[0] for name, run in self._trunks.items()}
         explained = explain(self.network, activations, crop.lung)
-        calibration = self.info.calibration
-        p_covid = float(expit(calibration.slope * explained.logit + calibration.intercept))
+        p_covid = float(self.info.calibration.p_covid(explained.logit))
         opacity = None
         if self.info.architecture.kind == "evidence":
             opacity = np.mean([each[OPACITY] for each in activations.values()], axis=0)
@@ -91,9 +89,7 @@ class Model:
             self.info.thresholds.verdict(p_covid),
             shape,
             p_covid,
-            backbone_p_covid={
-                name: float(expit(logit)) for name, logit in explained.backbone_logits.items()
-            },
+            backbone_p_covid=explained.backbone_p_covid,
             right_lung=right_lung,
             left_lung=left_lung,
             quarter_turns=crop.quarter_turns,

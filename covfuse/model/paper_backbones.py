@@ -1,11 +1,17 @@
 """The paper's backbones: whole networks, read just before their classifier layer."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import torch
 from torch import nn
-from torchvision.models import VGG, ResNet, resnet50, vgg16
 
 from covfuse.model.layers import as_imagenet
+
+if TYPE_CHECKING:  # torchvision is slow to import, and only a paper bundle needs it
+    from torchvision.models import VGG, ResNet
 
 FULL_HEAT_LOGITS = 4
 
@@ -24,13 +30,17 @@ class WholeBackbone(nn.Module):
         self.feature_count = feature_count
 
     @classmethod
-    def vgg16(cls, pretrained: VGG | None = None) -> "WholeBackbone":
+    def vgg16(cls, pretrained: VGG | None = None) -> WholeBackbone:
+        from torchvision.models import vgg16
+
         net = pretrained or vgg16(init_weights=False)
         *trunk, last_pool = net.features
         return cls(trunk, [last_pool, net.avgpool, nn.Flatten(), *net.classifier[:-1]], 4096)
 
     @classmethod
-    def resnet50(cls, pretrained: ResNet | None = None) -> "WholeBackbone":
+    def resnet50(cls, pretrained: ResNet | None = None) -> WholeBackbone:
+        from torchvision.models import resnet50
+
         *trunk, average, _ = (pretrained or resnet50()).children()
         return cls(trunk, [average, nn.Flatten()], 2048)
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
-from scipy.ndimage import binary_erosion
 
 from covfuse.model.engine import Run
 from covfuse.model.framing import Box, cut, redraw, resize
@@ -121,7 +121,7 @@ def _is_clipped(grey: np.ndarray, sighting: Sighting) -> bool:
     darkest, tissue = anchors(image, sighting.lung)
     if darkest > 0.1 * tissue:  # a flat grey is the scanner's own floor, not the window's
         return False
-    core = binary_erosion(sighting.lung > 0.5, np.ones((3, 3)))
+    core = cv2.erode((sighting.lung > 0.5).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     levels = (image[core] - darkest) / (tissue - darkest)
     # Dense lesions survive any window, so they are not counted.
     return bool((levels <= 0.006).sum() > MAX_CLIPPED_SHARE * (levels < 0.3).sum())

@@ -17,7 +17,7 @@ from train.default.head import Features
 from train.default.settings import ARCHITECTURE, Settings
 from train.default.teacher import Teacher
 from train.default.thinning import thin_vgg
-from train.imagenet import imagenet
+from train.imagenet import fill_resnet_stages, imagenet
 from train.loop import Schedule
 from train.stages import Stage
 
@@ -69,7 +69,9 @@ def learn_backbone(
 
 def _from_imagenet(name: str, crops: list[LabelledCrop]) -> EvidenceBackbone:
     if name == "resnet50":
-        return EvidenceBackbone.resnet50(imagenet(name))
+        backbone = EvidenceBackbone.resnet50()
+        fill_resnet_stages(backbone.trunk.stages, imagenet(name))
+        return backbone
     backbone = EvidenceBackbone.vgg16(ARCHITECTURE.vgg_widths)
     images = np.stack([crop.image for crop in crops[:: len(crops) // THINNING_CROPS + 1]])
     thin_vgg(imagenet(name), backbone.trunk.stages, torch.from_numpy(images)[:, None])

@@ -9,7 +9,7 @@ import torch
 from covfuse.model.info import Calibration, Thresholds
 from covfuse.model.network import Network
 from train.data.sample import Sample
-from train.evaluation.calibration import apply_calibration, fit_calibration, fit_thresholds
+from train.evaluation.calibration import fit_calibration, fit_thresholds
 from train.fusion_fit import FusionProblem, fit_by_woa, fit_logistic
 
 
@@ -65,5 +65,5 @@ def fit_backbones_alone(network: Network, training: Features, held_back: Feature
 def calibrate(network: Network, held_back: Features) -> tuple[Calibration, Thresholds]:
     logits = network.fusion(held_back.fused).numpy()
     calibration = fit_calibration(logits, held_back.is_covid, held_back.shares)
-    p_covid = apply_calibration(calibration, logits)
+    p_covid = calibration.p_covid(logits)
     return calibration, fit_thresholds(p_covid, held_back.is_covid, held_back.shares)

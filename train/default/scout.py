@@ -12,7 +12,7 @@ from train.data.split import Split
 from train.default.gate_fit import fit_gate, gather_gate_data, refused_by_source
 from train.default.lung_finder import train_lung_finder
 from train.default.settings import ARCHITECTURE, Settings
-from train.imagenet import imagenet
+from train.imagenet import fill_resnet_stages, imagenet
 from train.loop import Schedule
 from train.stages import Stage, fingerprint
 
@@ -37,7 +37,9 @@ def _lung_round(
 ) -> dict[str, torch.Tensor]:
     def make() -> dict[str, torch.Tensor]:
         torch.manual_seed(schedule.seed)
-        finder = network.lung_finder if self_labelled else LungFinder(imagenet("resnet18"))
+        finder = network.lung_finder if self_labelled else LungFinder()
+        if not self_labelled:
+            fill_resnet_stages(finder.encoder, imagenet("resnet18"))
         train_lung_finder(
             finder, split.train, schedule, stage.checkpoint, self_labelled=self_labelled
         )

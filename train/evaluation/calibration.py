@@ -34,10 +34,6 @@ def fit_calibration(
     return Calibration(slope=slope / scale, intercept=intercept - slope * centre / scale)
 
 
-def apply_calibration(calibration: Calibration, logits: ArrayLike) -> np.ndarray:
-    return expit(calibration.slope * np.asarray(logits, float) + calibration.intercept)
-
-
 def fit_thresholds(
     p_covid: ArrayLike, labels: ArrayLike, weights: ArrayLike | None = None
 ) -> Thresholds:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from covfuse import InputError
-from train.evaluation.calibration import apply_calibration, fit_calibration, fit_thresholds
+from train.evaluation.calibration import fit_calibration, fit_thresholds
 
 
 def draw(spread, count=20_000, seed=0):
@@ -30,13 +30,13 @@ def test_undoes_a_known_distortion(scale):
 
 def test_a_few_separable_slices_do_not_give_certainty():
     calibration = fit_calibration([-9, -9, 9, 9], [0, 0, 1, 1])
-    assert apply_calibration(calibration, [-9, 9]) == pytest.approx([0.25, 0.75], abs=1e-4)
+    assert calibration.p_covid([-9, 9]) == pytest.approx([0.25, 0.75], abs=1e-4)
 
 
 def test_weights_set_the_prevalence():
     _, labels = draw(0)
     calibration = fit_calibration(np.zeros(len(labels)), labels, np.where(labels, 3, 1))
-    assert apply_calibration(calibration, 0) == pytest.approx(0.75, abs=0.01)
+    assert calibration.p_covid(0) == pytest.approx(0.75, abs=0.01)
 
 
 def test_a_score_that_runs_backwards_is_flattened_not_turned():
