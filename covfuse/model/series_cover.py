@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from covfuse.model.prediction import Prediction
 from covfuse.scans.series import Series
@@ -62,7 +62,7 @@ def measure_cover(series: Series, predictions: Sequence[Prediction]) -> Cover:
 
     depth_mm = _depths_mm(series, top, bottom)
     steps_mm = np.diff(depth_mm)
-    usual_mm = median_filter(steps_mm, 5, mode="mirror")  # local, as thickness can change midway
+    usual_mm = _usual_steps(steps_mm)
     is_gap = steps_mm > GAP_STEPS * usual_mm
     filled = np.where(is_gap, usual_mm, steps_mm)
     sides = np.pad(filled, 1, "edge") if len(filled) else np.ones(2)
@@ -94,6 +94,13 @@ def _depths_mm(series: Series, top: int, bottom: int) -> np.ndarray:
         numbers = np.arange(len(series), dtype=float)
     step = np.median(np.diff(numbers)) if len(series) > 1 else 1
     return (numbers - numbers[0]) * TYPICAL_LUNG_MM / (numbers[bottom] - numbers[top] + step)
+
+
+def _usual_steps(steps_mm: np.ndarray) -> np.ndarray:
+    """The median of each step and its neighbours, as thickness can change midway."""
+    if not len(steps_mm):
+        return steps_mm
+    return np.median(sliding_window_view(np.pad(steps_mm, 2, "reflect"), 5), axis=1)
 
 
 def _partial(

@@ -49,7 +49,7 @@ def report_pdf(result: SeriesPrediction, model_version: str, thresholds: Thresho
         ]
     first, *others = (_key_slice(result, index) for index in summary.key_slices)
     if summary.p_covid is not None:
-        first += [Spacer(0, 4), layout.picture(jpeg_bytes(legend(1024)), WIDTH / 2)]
+        first += [Spacer(0, 4), layout.picture(jpeg_bytes(legend(512)), WIDTH / 2)]
     story += map(KeepTogether, (first, _how_to_read(summary, thresholds), *others))
     return layout.build_pdf(_TITLE, story)
 

@@ -34,7 +34,7 @@ class Frame:
     order: int | None = None
     """The instance number, or the number in a picture's name."""
     is_oriented: bool = False
-    """Whether the file says which side is the patient's right."""
+    """Whether the patient's right is known to be on the left of the image."""
     ruled_out: str | None = None
     """Why it is no axial CT slice, as the rest of a sentence that starts with the name."""
     levels: Levels | None = field(default=None, repr=False)

@@ -17,7 +17,8 @@ SCAN_SUFFIXES = {
 }
 WHAT_IS_READ = "Send DICOM, NIfTI, a picture (PNG, JPEG, TIFF) or a ZIP of them."
 PROGRAM = "a program, such as a CD's viewer"
-CD_INDEX = "is a DICOMDIR, a CD's index, and holds no image. Send the CD's whole folder."
+SEND_CD = "Send the CD's whole folder."
+CD_INDEX = f"is a DICOMDIR, a CD's index, and holds no image. {SEND_CD}"
 EMPTY = "is empty (0 bytes). Export it again."
 UNRECOGNISED = f"is not an image, or its start is cut off or damaged. {WHAT_IS_READ}"
 
@@ -36,6 +37,7 @@ _OTHER_SCANS = {
     rb"7z\xbc\xaf|Rar!|BZh\d|\xfd7zXZ": "is an archive of a kind that is not read. Send a ZIP.",
     rb".{4}ftyp(hei|mif|avi[fs])": "is a HEIC or AVIF picture. Save it as PNG.",
     rb"NRRD|ObjectType|.{344}ni1\x00": "is a volume in a format that is not read. Send .nii.gz.",
+    rb"\x93NUMPY": "is a NumPy file, which is not read. Load it in Python, or save it as .nii.gz.",
 }
 _NOT_SCANS = {
     rb"MZ|\x7fELF|\xca\xfe\xba\xbe|\xcf\xfa\xed\xfe": PROGRAM,

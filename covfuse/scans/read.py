@@ -55,5 +55,8 @@ def _read_file(path: Path) -> Slice:
     with read_upload(path) as upload:
         count = sum(map(len, upload.series))
         if count > 1 and not upload.series[0].frames[0].ruled_out:
-            raise InputError(f"{name} holds {count:,} slices, not one. Use predict_series for it.")
+            raise InputError(
+                f"{name} holds {count:,} slices, not one. "
+                "Give a single slice, or score the whole series with predict_series."
+            )
         return upload.series[0].read(0)

@@ -11,7 +11,9 @@ from covfuse.scans.decode import check_decodes, decode
 from covfuse.scans.dicom.grouping import dicom_series
 from covfuse.scans.entry import Entry, Skipped, Unreadable
 from covfuse.scans.extras import without_extras
+from covfuse.scans.frame import SEND_AXIAL
 from covfuse.scans.groups import grouped, skip_all
+from covfuse.scans.kinds import SEND_CD, WHAT_IS_READ
 from covfuse.scans.limits import check_slice_count
 from covfuse.scans.listing import entries_for, natural_order, walk
 from covfuse.scans.privacy import Mask
@@ -82,6 +84,7 @@ def read_entries(entries: Iterable[Entry], *, hide_patients: bool = False) -> Up
     except BaseException:
         scratch.close()
         raise
+    skipped = [item if item.is_failure else _without_advice(item) for item in skipped]
     return Upload(tuple(_named_apart(series)), _summarised(skipped), scratch, mask)
 
 
@@ -135,6 +138,14 @@ def _named_apart(found: list[Series]) -> Iterator[Series]:
         seen[series.name] += 1
         suffix = f" ({seen[series.name]} of {counts[series.name]})" * (counts[series.name] > 1)
         yield replace(series, name=series.name + suffix)
+
+
+def _without_advice(item: Skipped) -> Skipped:
+    """Someone whose study was read need not be told what to send."""
+    cause = item.cause
+    for advice in (SEND_AXIAL, SEND_CD, WHAT_IS_READ):
+        cause = cause.replace(f" {advice}", "")
+    return replace(item, cause=cause)
 
 
 def _summarised(skipped: list[Skipped]) -> tuple[Skipped, ...]:

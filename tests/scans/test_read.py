@@ -207,6 +207,7 @@ def test_what_is_no_slice_is_named(source, message):
         (b"<!doctype html>", "is a web page"),
         (b"%PDF-1.7\n\xe2", "is a PDF"),
         (b"MZ\x90\x00", "is a program"),
+        (b"\x93NUMPY\x01", "is a NumPy file"),
         (b"Rar!\x1a\x07", "Send a ZIP"),
         (b"\0\0\0\x18ftypheic", "HEIC"),
         (bytes(range(256)), "is not an image"),

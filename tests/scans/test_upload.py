@@ -90,6 +90,7 @@ def test_a_patient_cd_gives_its_series_and_lists_the_rest(cd, form):
     assert causes.keys() == expected.keys()
     assert all(word in causes[name] for name, word in expected.items())
     assert not any(item.is_failure for item in upload.skipped)
+    assert [name for name, cause in causes.items() if "Send" in cause] == ["logo.png"]
 
 
 def failures(source):

@@ -93,6 +93,12 @@ def test_a_worker_that_cannot_start_is_not_blamed_on_the_file(monkeypatch):
         workers.call(os.getpid)
 
 
+def test_a_worker_that_was_warmed_up_has_its_parsers_before_the_first_file():
+    workers._pool.stop()
+    workers.warm_up()
+    assert workers.call(eval, "{'pydicom', 'nibabel'} <= set(__import__('sys').modules)")
+
+
 def test_callers_on_many_threads_get_their_own_answers():
     with ThreadPoolExecutor(20) as threads:
         assert list(threads.map(lambda n: workers.call(str, n), range(200))) == [

@@ -52,7 +52,7 @@ def secondary_captures(
             capture.BodyPartExamined = "CHEST"
             capture.ImageComments = " ".join(filter(None, (DEVICE_CAVEAT, study.link_warning)))
             if not has_known_sides(result, index):
-                capture.PatientOrientation = None
+                capture.PatientOrientation = []
             if source:
                 capture.SourceImageSequence = [
                     _reference(source, result.series.frames[index].number)

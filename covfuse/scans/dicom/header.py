@@ -94,7 +94,7 @@ def _frame(entry: Entry, tags: Tags, index: int, count: int) -> DicomFrame:
         spacing_mm=spacing_mm,
         position_mm=float(plane.normal @ corner) if corner else tags.number("SliceLocation"),
         order=index if count > 1 else tags.integer("InstanceNumber"),
-        is_oriented=plane.is_stated,
+        is_oriented=plane.is_stated and not wrong_plane(plane.normal),
         ruled_out=purpose.not_a_ct_slice(tags) or wrong_plane(plane.normal, spacing_mm),
     )
     return DicomFrame(

@@ -151,6 +151,12 @@ def test_a_slice_is_set_upright(tmp_path, across, down, is_sideways):
     assert (frame.shape, frame.spacing_mm, frame.position_mm) == (HU.shape, (0.7, 0.8), -42)
 
 
+@pytest.mark.parametrize("cosines", [[0, 1, 0, 0, 0, -1], [-1, 0, 0, 0, 0, -1]])
+def test_a_view_that_is_not_set_upright_gets_no_side_markers(tmp_path, cosines):
+    path = write_dicom(tmp_path / "a", HU, ImageOrientationPatient=cosines)
+    assert not read_upload(path).series[0].frames[0].is_oriented
+
+
 def test_patient_orientation_stands_in_for_the_cosines(tmp_path):
     tags = {"ImageOrientationPatient": None, "PatientOrientation": ["R", "A"]}
     assert_is_the_slice(write_dicom(tmp_path / "a", HU[::-1, ::-1], **tags))
