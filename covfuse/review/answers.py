@@ -1,7 +1,6 @@
-"""Which of a reader's entries counts, and how an answer is checked, stored and shown."""
+"""Which of a reader's entries counts, and how an answer is checked and worded."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from covfuse.errors import InputError
 from covfuse.review.case_file import BACKBONES
@@ -30,7 +29,7 @@ def shared_call(reads: Iterable[Read], positive_from: int) -> bool | None:
 
 
 def stored_answer(answer: Answer, case: Case, *, saw_maps: bool) -> Answer:
-    """Check an answer against its case, and move its mark onto the image as it was uploaded."""
+    """Check an answer against its case."""
     if answer.corads and answer.score is None:
         raise InputError("Give the likelihood of COVID, from 0 to 100.")
     if answer.lobes and not case.is_whole_series:
@@ -43,18 +42,9 @@ def stored_answer(answer: Answer, case: Case, *, saw_maps: bool) -> Answer:
     if mark:
         if mark.slice >= case.slices:
             raise InputError(f"The mark is on slice {mark.slice + 1}, which {case.name} lacks.")
-        x, y = case.kept.outward(mark.x, mark.y)
-        mark = Mark(slice=mark.slice, x=round(x, 5), y=round(y, 5))
+        mark = Mark(slice=mark.slice, x=round(mark.x, 5), y=round(mark.y, 5))
     score = answer.score if answer.corads else None
     return answer.model_copy(update={"mark": mark, "score": score})
-
-
-def shown_answer(answer: Answer, case: Case) -> dict[str, Any]:
-    """A stored answer, with its mark on the image as it is now."""
-    mark = None
-    if answer.mark and (point := case.kept.inward(answer.mark.x, answer.mark.y)):
-        mark = {"slice": answer.mark.slice, "x": point[0], "y": point[1]}
-    return answer.model_dump() | {"mark": mark}
 
 
 def answer_text(answer: Answer) -> str:

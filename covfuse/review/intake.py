@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,15 +22,11 @@ from covfuse.review.records import (
     Reader,
     Settings,
     Value,
+    check_reader_names,
 )
 from covfuse.review.session import Session
 from covfuse.review.store import Store
-from covfuse.review.truth import (
-    Truth,
-    match_truth,
-    read_truth_table,
-    truth_from_folders,
-)
+from covfuse.review.truth import Truth, match_truth, read_truth_table, truth_from_folders
 from covfuse.scans.series import Series
 
 if TYPE_CHECKING:
@@ -100,16 +96,6 @@ def create_session(
         )
         made = Event(who=LEAD, action="made the session", detail=f"Model {model.version}")
         return store.add(folder, [settings, *cases, *readers, made])
-
-
-def check_reader_names(new: Sequence[str], existing: Sequence[str] = ()) -> None:
-    taken = {name.casefold() for name in (LEAD, *existing)}
-    for name in new:
-        if name.casefold() in taken:
-            raise InputError(f"The name “{name}” is taken. Give each reader a name of their own.")
-        taken.add(name.casefold())
-    if len(new) + len(existing) > MAX_READERS:
-        raise InputError(f"A session has {MAX_READERS} readers at most.")
 
 
 def _readers(plan: Plan) -> list[Reader]:

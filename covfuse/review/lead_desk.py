@@ -7,8 +7,6 @@ from typing import Any
 from covfuse.review.database import Tables
 from covfuse.review.durable import flush_folder
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.review.intake import check_reader_names
-from covfuse.review.reader_desk import outline
 from covfuse.review.records import (
     LEAD,
     PHASES_OF,
@@ -21,12 +19,12 @@ from covfuse.review.records import (
     Reader,
     Status,
     Value,
+    check_reader_names,
     new_secret,
 )
 from covfuse.review.redact import Redaction, redact
 from covfuse.review.session import LEAD_LINK, Session, find_case, settings_of
 from covfuse.review.truth import match_truth, read_truth_table
-from covfuse.scans.slice import Slice
 
 
 class Redacting(Value):
@@ -48,7 +46,7 @@ class LeadDesk:
         with self._session.reading() as tables:
             settings, cases, readers = settings_of(tables), tables.all(Case), tables.all(Reader)
             keys = {link.reader: self._session.key(link) for link in tables.all(Link)}
-            done = cases_done(tables)
+            done = _cases_done(tables)
             skipped = Counter(status.reader for status in tables.all(Status, skipped=True))
         self._session.confirm(LEAD_LINK)
         without_truth = sorted(case.source for case in cases if case.truth is None)
@@ -68,9 +66,6 @@ class LeadDesk:
                 for reader in readers
             ],
         }
-
-    def scan(self, number: int, index: int) -> Slice:
-        return self._session.case_file(number, index).scan(index)
 
     def redact(self, number: int, request: Redacting) -> None:
         """Crop or blank for good. The model's results stay as they were made."""
@@ -147,11 +142,11 @@ class LeadDesk:
             tables.add(Event(who=LEAD, action="gave a truth table", detail=detail))
 
 
-def cases_done(tables: Tables) -> Counter[int]:
+def _cases_done(tables: Tables) -> Counter[int]:
     """By reader."""
     last_phase = PHASES_OF[settings_of(tables).mode][-1]
     return Counter(read.reader for read in tables.all(Read, phase=last_phase, correction=""))
 
 
 def _preview(case: Case) -> dict[str, Any]:
-    return outline(case) | {"rows": case.rows, "columns": case.columns, "revision": case.file}
+    return case.outline() | {"rows": case.rows, "columns": case.columns, "revision": case.file}

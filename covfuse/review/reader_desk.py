@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from covfuse.errors import InputError
-from covfuse.review.answers import answer_text, shown_answer, stored_answer
+from covfuse.review.answers import answer_text, stored_answer
 from covfuse.review.case_file import Finding, open_case
 from covfuse.review.database import Tables
 from covfuse.review.errors import NotAllowed
@@ -24,7 +24,7 @@ from covfuse.review.records import (
     Status,
     Value,
 )
-from covfuse.review.session import Session, find_case, settings_of
+from covfuse.review.session import Cropped, Session, find_case, settings_of
 from covfuse.review.stats.study import Phase
 from covfuse.scans.slice import Slice
 
@@ -50,12 +50,6 @@ def reading_order(cases: list[Case], seed: str, reader: int) -> list[Case]:
     return sorted(
         cases, key=lambda c: hashlib.sha256(f"{seed} {reader} {c.number}".encode()).digest()
     )
-
-
-def outline(case: Case) -> dict[str, Any]:
-    """All that anyone may know of a case before reading it."""
-    fields = {"number", "slices", "is_oriented", "is_whole_series"}
-    return {"name": case.name, **case.model_dump(include=fields)}
 
 
 class ReaderDesk:
@@ -94,16 +88,16 @@ class ReaderDesk:
         self._session.confirm(self._reader)
         return _item(case, mode, reads, status)
 
-    def scan(self, number: int, index: int) -> Slice:
-        return self._session.case_file(number, index).scan(index)
+    def scan(self, number: int, index: int) -> Cropped[Slice]:
+        return self._session.scan(number, index)
 
     def finding(self, number: int) -> Finding:
         self._require_unblinded(number)
         return self._session.case_file(number).finding()
 
-    def maps(self, number: int, index: int) -> dict[str, np.ndarray]:
+    def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         self._require_unblinded(number)
-        return self._session.case_file(number, index).maps(index)
+        return self._session.maps(number, index)
 
     def submit(self, number: int, submission: Submission) -> dict[str, Any]:
         """Lock a read or add a correction. Sending the same again changes nothing."""
@@ -195,12 +189,12 @@ def _is_new(answer: Answer, correction: str, earlier: list[Read]) -> bool:
 
 def _item(case: Case, mode: Mode, reads: list[Read], status: Status | None) -> dict[str, Any]:
     locked = {read.phase for read in reads}
-    return outline(case) | {
+    return case.outline() | {
         "due": next((phase for phase in PHASES_OF[mode] if phase not in locked), None),
         "skipped": bool(status and status.skipped),
         "flag": status.flag if status else "",
         "reads": [
-            {"phase": r.phase, "answer": shown_answer(r.answer, case), "correction": r.correction}
+            {"phase": r.phase, "answer": r.answer.model_dump(), "correction": r.correction}
             for r in reads
         ],
     }

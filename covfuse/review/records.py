@@ -1,8 +1,9 @@
 """What a session holds. These records are also the archive's format."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timezone
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -88,14 +89,10 @@ class Box(Value):
         """A point in shares of this box, as shares of the image around it."""
         return self.left + x * (self.right - self.left), self.top + y * (self.bottom - self.top)
 
-    def inward(self, x: float, y: float) -> tuple[float, float] | None:
-        """The reverse of `outward`. None if the point is not in the box."""
-        if not (self.left <= x <= self.right and self.top <= y <= self.bottom):
-            return None
-        return (x - self.left) / (self.right - self.left), (y - self.top) / (self.bottom - self.top)
-
 
 class Mark(Value):
+    """In shares of the image as it was uploaded, so that no crop can move it."""
+
     slice: int = Field(ge=0)
     x: Share
     y: Share
@@ -144,6 +141,11 @@ class Case(Record):
     def name(self) -> str:
         return case_name(self.number)
 
+    def outline(self) -> dict[str, Any]:
+        """All that anyone may know of a case before reading it."""
+        fields = {"number", "slices", "is_oriented", "is_whole_series"}
+        return {"name": self.name, **self.model_dump(include=fields)}
+
 
 def case_name(number: int) -> str:
     return f"Case {number:03}"
@@ -160,6 +162,16 @@ class Reader(Record):
     @property
     def is_lead(self) -> bool:
         return self.name == LEAD
+
+
+def check_reader_names(new: Sequence[str], existing: Sequence[str] = ()) -> None:
+    taken = {name.casefold() for name in (LEAD, *existing)}
+    for name in new:
+        if name.casefold() in taken:
+            raise InputError(f"The name “{name}” is taken. Give each reader a name of their own.")
+        taken.add(name.casefold())
+    if len(new) + len(existing) > MAX_READERS:
+        raise InputError(f"A session has {MAX_READERS} readers at most.")
 
 
 class Link(Record):
@@ -183,7 +195,7 @@ class Answer(Value):
 
 
 class Read(Record):
-    """Never changed once stored. The mark is in shares of the image as it was uploaded."""
+    """Never changed once stored."""
 
     table = "reads"
     json_columns = ("answer",)

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from covfuse.review.answers import shared_call, shown_answer, standing_reads
+from covfuse.review.answers import shared_call, standing_reads
 from covfuse.review.case_file import Finding
 from covfuse.review.contents import Contents
 from covfuse.review.database import Tables
 from covfuse.review.errors import NotAllowed
-from covfuse.review.reader_desk import outline
 from covfuse.review.records import (
     LEAD,
     Consensus,
@@ -21,7 +20,7 @@ from covfuse.review.records import (
     Status,
     Value,
 )
-from covfuse.review.session import LEAD_LINK, Session, find_case, settings_of
+from covfuse.review.session import LEAD_LINK, Cropped, Session, find_case, settings_of
 
 _SHOWN = "looked at the model and the truth"
 _EXPORTED = "exported the model's results"
@@ -75,13 +74,9 @@ class ResultsDesk:
             reads = standing_reads(tables.all(Read, case=number), settings_of(tables).mode)
             statuses = tables.all(Status, case=number)
             consensus = tables.last(Consensus, case=number)
-        return outline(case) | {
+        return case.outline() | {
             "reads": [
-                {
-                    "reader": names[r.reader],
-                    "phase": r.phase,
-                    "answer": shown_answer(r.answer, case),
-                }
+                {"reader": names[r.reader], "phase": r.phase, "answer": r.answer.model_dump()}
                 for r in sorted(reads, key=lambda read: read.reader)
             ],
             "flags": [{"reader": names[s.reader], "flag": s.flag} for s in statuses if s.flag],
@@ -96,12 +91,12 @@ class ResultsDesk:
                 tables.add(Event(who=LEAD, action=_SHOWN, case=number))
         return self.session.case_file(number).finding(), case.truth, case.source
 
-    def maps(self, number: int, index: int) -> dict[str, np.ndarray]:
+    def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         with self.session.reading() as tables:
             find_case(tables, number)
             if not tables.all(Event, action=_SHOWN, case=number):
                 raise NotAllowed("Show the model's result first.")
-        return self.session.case_file(number, index).maps(index)
+        return self.session.maps(number, index)
 
     def rule(self, number: int, ruling: Ruling) -> None:
         """Store a consensus read. It replaces an earlier one, which stays in the audit trail."""

@@ -4,16 +4,31 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
 
 from covfuse.review.case_file import CaseFile, forget_open_cases, open_case
 from covfuse.review.database import Tables, transaction
 from covfuse.review.errors import NotFound
-from covfuse.review.records import Case, Link, Settings, case_name
+from covfuse.review.records import Box, Case, Link, Settings, case_name
+from covfuse.scans.slice import Slice
 
 DATABASE = "session.sqlite"
 CASES = "cases"
 LEAD_LINK = 0
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Cropped(Generic[Content]):
+    """Images with the part of the uploaded image that they covered at the moment of reading."""
+
+    content: Content
+    kept: Box
 
 
 class Session:
@@ -59,13 +74,23 @@ class Session:
         with self.reading() as tables:
             return self.key(*tables.all(Link, reader=LEAD_LINK))
 
-    def case_file(self, number: int, index: int = 0) -> CaseFile:
-        """The file of a case that has a slice `index`."""
+    def case_file(self, number: int) -> CaseFile:
+        return self._open(number, 0).content
+
+    def scan(self, number: int, index: int) -> Cropped[Slice]:
+        opened = self._open(number, index)
+        return Cropped(opened.content.scan(index), opened.kept)
+
+    def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
+        opened = self._open(number, index)
+        return Cropped(opened.content.maps(index), opened.kept)
+
+    def _open(self, number: int, index: int) -> Cropped[CaseFile]:
         with self.reading() as tables:
             case = find_case(tables, number)
             if not 0 <= index < case.slices:
                 raise NotFound(f"{case.name} has no slice {index + 1}.")
-            return open_case(self.cases_folder / case.file)
+            return Cropped(open_case(self.cases_folder / case.file), case.kept)
 
     def drop_unused_files(self) -> None:
         """Delete what a crop or a removed case left behind, here and in the lasting storage."""

@@ -1,6 +1,8 @@
 """Pixels and maps as the viewer receives them. static/viewer/frames.js is the other end.
 
 A message is one zlib stream: the length of a JSON header, the header, then planes of bytes.
+The header's `kept` is the part of the uploaded image that the planes cover. A case can be cropped
+between two requests, so each message says it for itself.
 """
 
 import json
@@ -14,14 +16,16 @@ import numpy as np
 
 from covfuse.model.prediction import BACKBONE_TITLES, VISIBLE_EVIDENCE
 from covfuse.reports import overlay
+from covfuse.review.records import Box
 from covfuse.scans.slice import Slice
 from covfuse.scans.window import LUNG_WINDOW, MEDIASTINUM_WINDOW, default_window
 
 MAX_PIXELS_SIDE = 2048
 MAX_MAP_SIDE = 320
+_UNCROPPED = Box()
 
 
-def encode_pixels(scan: Slice) -> bytes:
+def encode_pixels(scan: Slice, kept: Box = _UNCROPPED) -> bytes:
     """The slice's values and geometry, without its name."""
     shape = _fitted(scan.pixels.shape, MAX_PIXELS_SIDE)
     pixels = _resized(scan.pixels, shape)
@@ -34,6 +38,7 @@ def encode_pixels(scan: Slice) -> bytes:
         "isHounsfield": scan.is_hounsfield,
         "aspect": float(shape[1] * column_mm / (shape[0] * row_mm)),
         "window": vars(window),
+        "kept": kept.model_dump(),
     }
     # High bytes apart from the noisy low ones deflate far better.
     planes = [pixels] if pixels.dtype == np.uint8 else [pixels & 0xFF, pixels >> 8]
@@ -45,11 +50,12 @@ def map_shape(shape: tuple[int, int]) -> tuple[int, int]:
     return _fitted(shape, MAX_MAP_SIDE)
 
 
-def encode_maps(maps: Mapping[str, np.ndarray]) -> bytes:
-    """Maps in [0, 1] that each cover the whole image. A refused slice has none."""
+def encode_maps(maps: Mapping[str, np.ndarray], kept: Box = _UNCROPPED) -> bytes:
+    """Maps in [0, 1]. A refused slice has none."""
     rows, columns = next((map_shape(heat.shape) for heat in maps.values()), (0, 0))
     planes = (overlay.quantise(_resized(heat, (rows, columns))) for heat in maps.values())
-    return _message({"rows": rows, "columns": columns, "backbones": list(maps)}, planes)
+    header = {"rows": rows, "columns": columns, "backbones": list(maps), "kept": kept.model_dump()}
+    return _message(header, planes)
 
 
 def display_settings() -> dict[str, Any]:

@@ -8,6 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import getproxies
 
+import gradio as gr
+import matplotlib
+
 from covfuse.errors import InputError
 from covfuse.model.model import Model
 from covfuse.spaces import on_space
@@ -67,11 +70,13 @@ def serve(
     _bypass_proxy(host)
     # Gradio would keep its last 10,000 events, and summarise them all with pandas after each.
     os.environ.update(GRADIO_ANALYTICS_MAX_EVENTS="1", GRADIO_ANALYTICS_CACHE_FREQUENCY=str(2**62))
+    # Gradio asks for the backend in each event. Finding one would hold up the first verdict.
+    matplotlib.use("agg")
     store = UploadStore(limits_visitors=on_space())
     with workspace(tidy=store.delete_expired):
         page, routers = build_page(model, store, examples, has_sign_in=users is not None)
         try:
-            _, url, _ = page.queue(api_open=False).launch(
+            _, url, _ = _queued(page).launch(
                 server_name=host,
                 server_port=port,
                 root_path=root_path and f"/{root_path.strip('/')}".rstrip("/"),
@@ -101,6 +106,14 @@ def serve(
             yield url
         finally:
             page.close(verbose=False)
+
+
+def _queued(page: gr.Blocks) -> gr.Blocks:
+    """Left alone, Gradio's queue looks for work 1,000 times a second, each time taking the GIL."""
+    page.queue(api_open=False)
+    page._queue.sleep_when_free = 0.01
+    page._queue.progress_update_sleep_when_free = 0.1
+    return page
 
 
 def _bypass_proxy(host: str) -> None:

@@ -55,14 +55,14 @@ def test_case_files_hold_no_name_and_are_not_named_after_anything(session):
 def test_a_session_needs_nothing_of_the_upload_afterwards(session, scans):
     for path in scans.rglob("*.png"):
         path.unlink()
-    assert ReaderDesk(session, 1).scan(1, 0).pixels.shape == (64, 80)
+    assert ReaderDesk(session, 1).scan(1, 0).content.pixels.shape == (64, 80)
 
 
 def test_a_volume_is_one_whole_series_in_hounsfield_units(store, tmp_path):
     session = make(store, volume(tmp_path / "in" / "chest.nii.gz").parent)
     (case,) = contents(session).cases
     assert (case.slices, case.is_whole_series, case.source) == (12, True, "chest.nii.gz")
-    third = session.case_file(1, 2).scan(2)
+    third = session.case_file(1).scan(2)
     assert (third.is_hounsfield, third.spacing_mm, third.position_mm) == (True, (2, 2), -40)
 
 

@@ -6,8 +6,7 @@ import pytest
 from covfuse import InputError
 from covfuse.review.errors import NotAllowed, NotFound
 from covfuse.review.lead_desk import LeadDesk, Redacting
-from covfuse.review.reader_desk import ReaderDesk
-from covfuse.review.records import Box, Mark
+from covfuse.review.records import Box
 from tests.review.sessions import case_from, contents, make, picture, read, save, volume
 
 LOWER_RIGHT = Box(left=0.25, top=0.25)
@@ -75,15 +74,11 @@ def test_a_crop_that_leaves_almost_nothing_is_refused(session):
         redact(session, contents(session).cases[0], "crop", Box(right=0.1))
 
 
-def test_a_mark_stays_on_its_anatomy_through_a_crop(session):
-    read(session, 1, 1, 4, mark=Mark(slice=0, x=0.625, y=0.4))
-    redact(session, contents(session).cases[0], "crop")
-    shown = ReaderDesk(session, 1).item(1)["reads"][0]["answer"]["mark"]
-    assert shown == pytest.approx({"slice": 0, "x": 0.5, "y": 0.2})
-    read(session, 2, 1, 4, mark=Mark(**shown))
-    assert {stored.answer.mark for stored in contents(session).reads} == {
-        Mark(slice=0, x=0.625, y=0.4)
-    }
+def test_pixels_and_maps_say_what_two_crops_have_left_of_the_upload(session):
+    for box in (LOWER_RIGHT, Box(right=0.8)):
+        redact(session, contents(session).cases[0], "crop", box)
+    for images in (session.scan(1, 0), session.maps(1, 0)):
+        assert dict(images.kept) == pytest.approx(dict(Box(left=0.25, top=0.25, right=0.85)))
 
 
 def test_a_case_can_be_removed_with_its_images_until_it_is_read(session):

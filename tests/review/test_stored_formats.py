@@ -51,7 +51,7 @@ def test_format_1_keeps_its_reads(format_1):
 
 def test_format_1_keeps_its_images_and_the_models_results(format_1):
     def summary(number, index):
-        file = format_1.case_file(number, index)
+        file = format_1.case_file(number)
         pixels, finding = file.scan(index).pixels, file.finding()
         return pixels.shape, pixels.sum(), file.maps(index)["vgg16"].sum(), finding.verdict
 

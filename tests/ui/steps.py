@@ -37,14 +37,14 @@ def settle(page):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
-def canvas(page, pane="original"):
-    return page.locator(f"#scan-viewer [data-pane={pane}] canvas")
+def canvas(page, pane="original", viewer="#scan-viewer"):
+    return page.locator(f"{viewer} [data-pane={pane}] canvas")
 
 
-def painted(page, pane="original"):
+def painted(page, pane="original", viewer="#scan-viewer"):
     """The pane's RGB pixels."""
     settle(page)
-    url = canvas(page, pane).evaluate("(canvas) => canvas.toDataURL()")
+    url = canvas(page, pane, viewer).evaluate("(canvas) => canvas.toDataURL()")
     picture = Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))
     return np.asarray(picture.convert("RGB")).astype(int)
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from covfuse.model.model import Model
+from covfuse.model.prediction import BACKBONE_TITLES
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports.dicom import dicom_zip
-from covfuse.reports.overlay import overlay, png_bytes
+from covfuse.reports.overlay import overlay, png_bytes, with_legend
 from covfuse.reports.pdf import report_pdf
 from covfuse.reports.privacy import identifier_mask
 from covfuse.reports.records import result_record
@@ -32,11 +33,12 @@ REPORTS: dict[str, Callable[[SeriesPrediction, Model], bytes]] = {
 
 
 def overlay_png(scoring: Scoring, index: int, backbone: str, opacity: float) -> bytes:
-    """Lossless, and pixel for pixel the size of the slice."""
+    """Lossless: the slice pixel for pixel, above the colour scale and the notice."""
     prediction = scoring.predictions[index]
     assert prediction.heat
     heat = prediction.heat.place(backbone, prediction.shape)
-    return png_bytes(overlay(display_grey(scoring.series.read(index)), heat, opacity))
+    picture = overlay(display_grey(scoring.series.read(index)), heat, opacity)
+    return png_bytes(with_legend(picture, BACKBONE_TITLES[backbone]))
 
 
 def file_name(series: Series, ending: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
@@ -17,6 +18,8 @@ from covfuse.scans.series import Series
 
 SLICES_AT_ONCE = 4
 SERIES_AT_ONCE = 2
+# Each piece of news costs a request and a redraw, on the cores that the model needs.
+NEWS_EVERY_S = 0.4
 
 State = Literal["waiting", "running", "done", "cancelled", "failed"]
 
@@ -45,12 +48,6 @@ class Scoring:
             self.state = "running"
             return True
 
-    def add(self, prediction: Prediction) -> None:
-        self.predictions.append(prediction)
-        # The last slice is announced with the result, which spares a lone slice a round trip.
-        if len(self.predictions) < len(self.series):
-            self._announce()
-
     def end(
         self, state: State, result: SeriesPrediction | None = None, failure: str | None = None
     ) -> None:
@@ -58,22 +55,22 @@ class Scoring:
         with self._lock:
             if self.is_active:
                 self.result, self.failure, self.state = result, failure, state
-        self._announce()
-
-    async def wait_for_news(self, slices_seen: int, timeout_s: float) -> None:
-        news = asyncio.Event()
-        watcher = partial(asyncio.get_running_loop().call_soon_threadsafe, news.set)
-        self._watchers.add(watcher)
-        try:
-            if self.is_active and len(self.predictions) <= slices_seen:
-                with suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(news.wait(), timeout_s)
-        finally:
-            self._watchers.discard(watcher)
-
-    def _announce(self) -> None:
         for watcher in self._watchers.copy():
             watcher()
+
+    async def wait_for_news(self, slices_seen: int, timeout_s: float) -> None:
+        """Returns at once when the scoring ends, and otherwise lets a few slices gather."""
+        ended, deadline = asyncio.Event(), time.monotonic() + timeout_s
+        watcher = partial(asyncio.get_running_loop().call_soon_threadsafe, ended.set)
+        self._watchers.add(watcher)
+        try:
+            while self.is_active and time.monotonic() < deadline:
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(ended.wait(), NEWS_EVERY_S)
+                if len(self.predictions) > slices_seen:
+                    return
+        finally:
+            self._watchers.discard(watcher)
 
 
 class Scorer:
@@ -104,6 +101,6 @@ class Scorer:
             for result in results:
                 if not scoring.is_active:
                     return
-                scoring.add(result.prediction)
+                scoring.predictions.append(result.prediction)
         thresholds = self.model.info.thresholds
         scoring.end("done", judge_series(scoring.series, scoring.predictions, thresholds))

@@ -14,9 +14,9 @@ from covfuse.review.records import Name, Value
 from covfuse.review.results_desk import end_own_reading, note_export
 from covfuse.review.session import Session
 from covfuse.scans.window import display_grey
-from covfuse.ui.frames import encode_pixels
-from covfuse.ui.responses import attachment, binary
+from covfuse.ui.responses import attachment
 from covfuse.ui.review.links import Links
+from covfuse.ui.review.payloads import pixels_response
 from covfuse.ui.review.router import Body, new_router
 from covfuse.ui.review.uploads import file_name, receive_one
 
@@ -48,11 +48,11 @@ def lead_routes(links: Links) -> APIRouter:
 
     @router.get("/cases/{number}/pixels/{index}")
     def pixels(session: Led, number: int, index: int) -> Response:
-        return binary(encode_pixels(LeadDesk(session).scan(number, index)))
+        return pixels_response(session.scan(number, index))
 
     @router.get("/cases/{number}/thumbnail/{index}")
     def thumbnail(session: Led, number: int, index: int) -> Response:
-        grey = display_grey(LeadDesk(session).scan(number, index))
+        grey = display_grey(session.scan(number, index).content)
         size = [max(round(side * THUMBNAIL_PX / max(grey.shape)), 1) for side in grey.shape[::-1]]
         small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
         return Response(png_bytes(small), media_type="image/png")

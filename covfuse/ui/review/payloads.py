@@ -1,4 +1,4 @@
-"""The model's frozen results, as the pages receive them."""
+"""A case's pixels and the model's frozen results, as the pages receive them."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from fastapi import Response
 
 from covfuse.reports.wording import HEADLINES, MEANINGS, percent
 from covfuse.review.case_file import Finding
-from covfuse.ui.frames import encode_maps
+from covfuse.review.session import Cropped
+from covfuse.scans.slice import Slice
+from covfuse.ui.frames import encode_maps, encode_pixels
 from covfuse.ui.responses import binary
 
 
@@ -20,6 +22,11 @@ def finding_payload(finding: Finding) -> dict[str, Any]:
     }
 
 
-def maps_response(quantised: dict[str, np.ndarray]) -> Response:
+def pixels_response(scan: Cropped[Slice]) -> Response:
+    return binary(encode_pixels(scan.content, scan.kept))
+
+
+def maps_response(quantised: Cropped[dict[str, np.ndarray]]) -> Response:
     # The middle of each step, so that quantising again gives the same step.
-    return binary(encode_maps({name: (q + np.float32(0.5)) / 255 for name, q in quantised.items()}))
+    maps = {name: (steps + np.float32(0.5)) / 255 for name, steps in quantised.content.items()}
+    return binary(encode_maps(maps, quantised.kept))

@@ -5,10 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Response
 
 from covfuse.review.reader_desk import ReaderDesk, StatusChange, Submission
-from covfuse.ui.frames import encode_pixels
-from covfuse.ui.responses import binary
 from covfuse.ui.review.links import Links
-from covfuse.ui.review.payloads import finding_payload, maps_response
+from covfuse.ui.review.payloads import finding_payload, maps_response, pixels_response
 from covfuse.ui.review.router import Body, new_router
 
 
@@ -26,7 +24,7 @@ def reader_routes(links: Links) -> APIRouter:
 
     @router.get("/cases/{number}/pixels/{index}")
     def pixels(desk: Desk, number: int, index: int) -> Response:
-        return binary(encode_pixels(desk.scan(number, index)))
+        return pixels_response(desk.scan(number, index))
 
     @router.get("/cases/{number}/model")
     def finding(desk: Desk, number: int) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 // Turns what was dropped on the page into files.
 
+/** With the folders that it was dropped or picked in. */
+export const pathOf = (file) => file.relativePath || file.webkitRelativePath || file.name;
+
 const called = (target, method) =>
   new Promise((resolve, reject) => target[method](resolve, reject));
 
@@ -22,5 +25,9 @@ export async function droppedFiles(dataTransfer) {
       const entry = item.webkitGetAsEntry();
       return entry ? walk(entry) : [item.getAsFile()];
     });
-  return (await Promise.all(found)).flat();
+  try {
+    return (await Promise.all(found)).flat();
+  } catch {
+    throw new Error("The browser could not read what was dropped. Use the buttons instead.");
+  }
 }

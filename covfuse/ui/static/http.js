@@ -1,6 +1,7 @@
 // Talks to our own routes. Every failure is an Error whose message can be shown as it is.
 
 import { el } from "./dom.js";
+import { pathOf } from "./files.js";
 
 const ROUTES = new URL("../", import.meta.url);
 const UNREACHABLE = "The server can't be reached. Check the connection and try again.";
@@ -43,9 +44,7 @@ export async function download(path, options) {
 export function upload(path, files, { headers = {}, fields = {}, onProgress, signal } = {}) {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  for (const file of files) {
-    form.append("files", file, file.relativePath || file.webkitRelativePath || file.name);
-  }
+  for (const file of files) form.append("files", file, pathOf(file));
   // fetch reports no upload progress.
   return new Promise((resolve, reject) => {
     const xhr = new XMLHttpRequest();

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from covfuse.model.prediction import Refusal
+from covfuse.reports.overlay import with_legend
 from covfuse.reports.wording import BACKBONES_DISAGREE
 from tests.scans.files import chest, hounsfield, write_dicom, write_series, write_zip
 from tests.ui import steps
@@ -126,6 +127,18 @@ def test_a_series_streams_can_be_cancelled_and_then_finished(scripted, page, ser
     steps.expect_slice(page, 31)
 
 
+def test_while_a_series_is_scored_only_nearby_slices_load_until_one_scrolls(scripted, page, series):
+    loaded = set()
+    page.on("request", lambda request: "/pixels/" in request.url and loaded.add(request.url))
+    scripted.hold_series_at(20)
+    steps.choose(page, *series)
+    expect(page.locator("#scan-progress")).to_contain_text("Scored 20 of 32")
+    expect(page.locator("#scan-viewer .cf-viewer")).to_have_attribute("data-maps", "true")
+    assert {int(url.rpartition("/")[2]) for url in loaded} <= set(range(13, 20))
+    with page.expect_request("**/pixels/0"):
+        page.keyboard.press("ArrowDown")
+
+
 def test_a_series_opens_at_its_key_slice_and_the_plot_jumps(scripted, page, series):
     worst_mm = chest(32)[22].position_mm
     scripted.p_covid = lambda scan: 0.95 - abs(scan.position_mm - worst_mm) / 500
@@ -167,13 +180,14 @@ def test_two_patients_stay_apart_unnamed_and_what_was_skipped_is_listed(scripted
     assert not any(secret in shown for secret in ("Testname", "ID-4711", "ID-0815", "19500203"))
 
 
-def test_overlays_download_lossless_at_the_pictures_size(page, picture):
+def test_overlays_download_lossless_at_the_pictures_size_above_a_legend(page, picture):
     steps.read_scan(page, picture)
     page.get_by_label("Opacity").fill("100")
     download = steps.save_from(page, "VGG-16 PNG")
     assert download.suggested_filename == "phantom-vgg16.png"
     saved, source = np.asarray(Image.open(download.path())), np.asarray(Image.open(picture))
-    np.testing.assert_array_equal(saved[320:, :, 0], source[320:])
+    np.testing.assert_array_equal(saved[320:512, :, 0], source[320:])
+    np.testing.assert_array_equal(saved[512:], with_legend(saved[:512], "VGG-16")[512:])
     assert len(np.unique(saved[64:192, 64:192].reshape(-1, 3), axis=0)) == 1
 
 

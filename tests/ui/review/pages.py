@@ -1,5 +1,8 @@
 """Drives the review pages in Chromium."""
 
+import csv
+import io
+
 from playwright.sync_api import expect
 
 
@@ -57,3 +60,11 @@ def saved(page, button):
     with page.expect_download() as download:
         click(page, button)
     return download.value.path()
+
+
+def rows_of(path):
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
+
+
+def go(page, name):
+    page.get_by_role("link", name=name, exact=True).click()

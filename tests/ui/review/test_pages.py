@@ -1,7 +1,5 @@
 """Whole sessions in Chromium, on phantoms. Every read here is made up."""
 
-import csv
-import io
 import re
 import resource
 import zipfile
@@ -17,9 +15,11 @@ from tests.ui.review.pages import (
     click,
     confirm,
     expect_progress,
+    go,
     lock_blinded,
     lock_final,
     make_session,
+    rows_of,
     saved,
     wait_for_case,
 )
@@ -34,14 +34,6 @@ def phantoms(tmp_path_factory):
         phantom = phantom_slice(diseased=seed < 2, seed=seed, size=256)
         save(folder / f"{name}.png", np.asarray(phantom.picture()))
     return folder
-
-
-def rows_of(path):
-    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
-
-
-def go(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
 
 
 def test_a_lead_and_two_readers_finish_a_session_across_a_restart(

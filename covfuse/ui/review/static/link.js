@@ -46,17 +46,13 @@ export class Routes {
   /** Starts loading a case's slices, from the middle: never from where the model would look. */
   stack({ number, slices, is_oriented }) {
     const pixels = (index, signal) => this.fetch(`cases/${number}/pixels/${index}`, { signal });
-    const stack = new Stack({ count: slices, pixels, oriented: is_oriented });
-    stack.focusOn(middle(slices));
-    return stack;
+    return new Stack({ count: slices, pixels, oriented: is_oriented });
   }
 
   showMaps(stack, number) {
     stack.setMaps((index, signal) => this.fetch(`cases/${number}/maps/${index}`, { signal }));
   }
 }
-
-export const middle = (slices) => slices >> 1;
 
 const leadKeyName = (key) => `review lead ${key.split("-")[0]}`;
 

@@ -42,8 +42,6 @@ export function phaseName(mode, phase) {
 
 export const caseName = (number) => `Case ${String(number).padStart(3, "0")}`;
 
-export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
-
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 export function answerText({ corads, score, rsna, lobes }) {

@@ -2,7 +2,6 @@
 
 import { download, request } from "../http.js";
 
-const POLL_PAUSE_MS = 80;
 const RETRY_PAUSE_MS = 2000;
 const RETRIES = 5;
 
@@ -36,7 +35,6 @@ export class HeldUpload {
       yield news;
       if (news.state !== "waiting" && news.state !== "running") return;
       seen += news.slices.length;
-      await pause(POLL_PAUSE_MS);
     }
   }
 

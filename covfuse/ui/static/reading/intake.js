@@ -32,8 +32,6 @@ export function listenForScans(root, { onFiles, onExample, onError }) {
   onFileEvent("dragleave", (_, event) => event.relatedTarget || root.classList.remove("is-dragging"));
   onFileEvent("drop", (transfer) => {
     root.classList.remove("is-dragging");
-    droppedFiles(transfer).then(onFiles, () =>
-      onError(new Error("The browser could not read what was dropped. Use the buttons instead.")),
-    );
+    droppedFiles(transfer).then(onFiles, onError);
   });
 }

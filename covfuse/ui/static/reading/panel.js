@@ -1,10 +1,9 @@
 // The parts of templates/reading.html that say what is open and how far it has got.
 
+import { counted } from "../counted.js";
 import { el, replace } from "../dom.js";
 
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-const title = ({ name, count }) => (count > 1 ? `${name} · ${plural(count, "slice")}` : name);
+const title = ({ name, count }) => (count > 1 ? `${name} · ${counted(count, "slice")}` : name);
 
 export class Panel {
   constructor(root) {
@@ -52,7 +51,7 @@ export class Panel {
     const details = Object.assign(this.part("skipped"), { hidden: !skippedCount, open: false });
     details.classList.toggle("has-failures", failedCount > 0);
     details.firstChild.textContent =
-      `${plural(skippedCount, "item")} skipped` + (failedCount ? `, ${failedCount} unreadable` : "");
+      `${counted(skippedCount, "item")} skipped` + (failedCount ? `, ${failedCount} unreadable` : "");
     const more = skippedCount - skipped.length;
     const lines = more ? [...skipped, `And ${more} more.`] : skipped;
     replace(details.lastChild, lines.map((line) => el("li", {}, line)));

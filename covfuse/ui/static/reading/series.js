@@ -1,6 +1,6 @@
 // One series of the open upload, from its first picture to its verdict.
 
-import { Stack } from "../viewer/stack.js";
+import { Stack, middle } from "../viewer/stack.js";
 import { Profile } from "./profile.js";
 import { clearVerdict, showVerdict } from "./verdict.js";
 
@@ -16,17 +16,18 @@ export class OpenSeries {
     Object.assign(this, { tab, held, number });
     const { viewer, panel, settings } = tab;
     const series = held.contents.series[number];
-    const start = series.count >> 1;
-    this.stack = new Stack({ ...series, start, pixels: this.#loader("pixels") });
+    // Loading every slice would hold up the model, so it waits for the verdict or for a scroll.
+    this.stack = new Stack({ ...series, sparing: true, pixels: this.#loader("pixels") });
     // With all three panes from the start, nothing moves when the maps come.
     this.stack.setMaps(this.#loader("maps"), 0);
-    viewer.show(this.stack, start);
+    viewer.show(this.stack, middle(series.count));
     panel.setState(series.count > 1 ? "series" : "slice");
     if (series.count > 1) {
       this.#profile = new Profile(panel.part("profile"), viewer, series, settings.thresholds);
     }
     const onSlice = () => {
       this.#hasMoved = true;
+      this.stack.loadAll();
       this.#profile?.follow();
       this.#enableDownloads();
     };
@@ -95,6 +96,7 @@ export class OpenSeries {
     showVerdict(verdict, result, this.stack.count === 1 ? this.#slices[0].backbones : [], settings);
     // Never pull the slice from under someone who is already reading.
     if (!this.#hasMoved && result.keySlices.length) viewer.goTo(result.keySlices[0]);
+    this.stack.loadAll();
   }
 
   #enableDownloads() {

@@ -18,9 +18,9 @@ export async function decodePixels(response) {
   return { ...header, values };
 }
 
-/** By backbone, `{ rows, columns, values }`. Empty for a slice that was not scored. */
+/** By backbone, `{ rows, columns, kept, values }`. Empty for a slice that was not scored. */
 export async function decodeMaps(response) {
   const { header, plane } = await unpack(response);
-  const { rows, columns, backbones } = header;
-  return Object.fromEntries(backbones.map((name, n) => [name, { rows, columns, values: plane(n) }]));
+  const { backbones, ...geometry } = header;
+  return Object.fromEntries(backbones.map((name, n) => [name, { ...geometry, values: plane(n) }]));
 }

@@ -26,7 +26,7 @@ const DRAGS = {
       viewer.goTo(first + Math.round((event.clientY - start.clientY) / DRAG_PX_PER_SLICE));
   },
   mark: (viewer, pane, start) => {
-    const place = (event) => viewer.edit("mark", { slice: viewer.index, ...inside(pane.pointAt(event)) });
+    const place = (event) => viewer.markAt(inside(pane.pointAt(event)));
     place(start);
     return place;
   },

@@ -2,6 +2,7 @@
 
 import { el } from "../dom.js";
 import { icon } from "./icons.js";
+import { inward } from "./kept.js";
 import { MapLayer } from "./layers.js";
 
 const ANNOTATION = "#4fd8ff";
@@ -55,14 +56,18 @@ export class Pane {
     const box = (this.#box = { width: shown, height: shown / scene.aspect });
     box.left = width / 2 - scene.centre.x * box.width;
     box.top = height / 2 - scene.centre.y * box.height;
-    const place = (picture) => context.drawImage(picture, box.left, box.top, box.width, box.height);
+    const place = (picture, { left, top, right, bottom }) => {
+      const [from, to] = [{ x: left, y: top }, { x: right, y: bottom }].map((at) => inward(scene.kept, at));
+      const size = [(to.x - from.x) * box.width, (to.y - from.y) * box.height];
+      context.drawImage(picture, ...this.#onCanvas(from), ...size);
+    };
     // Shrinking by more than half skips pixels unless the slower filter is on.
     context.imageSmoothingQuality = scene.grey.width > 2 * shown ? "medium" : "low";
-    place(scene.grey);
+    place(scene.grey, scene.kept);
     const map = scene.maps?.[this.backbone];
     if (map) {
       context.globalAlpha = scene.opacity;
-      place(this.#map.draw(map));
+      place(this.#map.draw(map), map.kept);
       context.globalAlpha = 1;
     }
     this.#annotate(context, scene);
@@ -80,13 +85,17 @@ export class Pane {
     return context;
   }
 
-  #annotate(context, { crop, mark, aim }) {
+  #onCanvas({ x, y }) {
     const box = this.#box;
-    const at = (x, y) => [box.left + x * box.width, box.top + y * box.height];
+    return [box.left + x * box.width, box.top + y * box.height];
+  }
+
+  #annotate(context, { crop, mark, kept, aim }) {
+    const box = this.#box;
     const outline = new Path2D();
     if (crop) {
       const size = [(crop.right - crop.left) * box.width, (crop.bottom - crop.top) * box.height];
-      outline.rect(...at(crop.left, crop.top), ...size);
+      outline.rect(...this.#onCanvas({ x: crop.left, y: crop.top }), ...size);
       const outside = new Path2D(outline);
       outside.rect(box.left, box.top, box.width, box.height);
       context.fillStyle = "rgb(0 0 0 / 65%)";
@@ -94,10 +103,10 @@ export class Pane {
     }
     if (mark) {
       const ring = new Path2D();
-      ring.arc(...at(mark.x, mark.y), 12, 0, 2 * Math.PI);
+      ring.arc(...this.#onCanvas(inward(kept, mark)), 12, 0, 2 * Math.PI);
       outline.addPath(ring);
     }
-    if (aim) outline.addPath(new Path2D(`M${at(aim.x, aim.y)} m-7,0 h14 m-7,-7 v14`));
+    if (aim) outline.addPath(new Path2D(`M${this.#onCanvas(aim)} m-7,0 h14 m-7,-7 v14`));
     for (const [strokeStyle, lineWidth] of [["black", 4], [ANNOTATION, 2]]) {
       Object.assign(context, { strokeStyle, lineWidth }).stroke(outline);
     }

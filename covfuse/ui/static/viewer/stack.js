@@ -7,6 +7,10 @@ const MAPS_BYTES = 2 * 320 ** 2;
 // Leaves connections free, and the server too, for what the user is waiting on.
 const BACKGROUND_LOADS = 2;
 const URGENT_LOADS = 4;
+const NEIGHBOURS = 3;
+
+/** Where a scan opens. */
+export const middle = (count) => count >> 1;
 
 /** One kind of data by slice index. `entries` hold `{ value }`, `{ error }`, or `{}` while loading. */
 const layer = (decode, load, available) => ({ decode, load, available, entries: new Map() });
@@ -17,16 +21,18 @@ export class Stack extends EventTarget {
   #maps = layer(decodeMaps, null, 0);
   #focus;
   #reach;
+  #isSparing;
   #loading = 0;
   #abort = new AbortController();
 
   /**
    * `pixels(index, signal)` resolves to a Response. `oriented`: right and left are known.
-   * `start` is the slice to load first.
+   * `sparing`: load only the slices next to the one on show, until `loadAll`.
    */
-  constructor({ count, pixels, oriented = false, start = 0 }) {
+  constructor({ count, pixels, oriented = false, sparing = false }) {
     super();
-    this.#focus = start;
+    this.#focus = middle(count);
+    this.#isSparing = sparing;
     this.count = this.#reach = count;
     this.oriented = oriented;
     this.#pixels = layer(decodePixels, pixels, count);
@@ -39,9 +45,14 @@ export class Stack extends EventTarget {
 
   /** Only the first `available` slices have maps so far. Call again as more do. */
   setMaps(load, available = this.count) {
+    if (!this.hasMaps) this.dispatchEvent(new Event("change"));
     Object.assign(this.#maps, { load, available });
     this.#loadMore();
-    this.dispatchEvent(new Event("change"));
+  }
+
+  loadAll() {
+    this.#isSparing = false;
+    this.#loadMore();
   }
 
   /** What is here of a slice: `{ pixels, maps }`, each `{ value }`, `{ error }` or `{}`. */
@@ -73,7 +84,8 @@ export class Stack extends EventTarget {
 
   #loadMore() {
     if (this.#abort.signal.aborted) return;
-    for (let distance = 0; distance <= this.#reach; distance++) {
+    const reach = this.#isSparing ? Math.min(NEIGHBOURS, this.#reach) : this.#reach;
+    for (let distance = 0; distance <= reach; distance++) {
       for (const index of [this.#focus + distance, this.#focus - distance]) {
         for (const wanted of this.#layers) {
           if (this.#loading >= (distance ? BACKGROUND_LOADS : URGENT_LOADS)) return;

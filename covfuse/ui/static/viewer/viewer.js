@@ -4,6 +4,7 @@ import { clamp, el, stylesheet } from "../dom.js";
 import { Controls } from "./controls.js";
 import { listenToGestures } from "./gestures.js";
 import { handleKey } from "./keys.js";
+import { outward } from "./kept.js";
 import { GreyLayer } from "./layers.js";
 import { Pane } from "./pane.js";
 import { backbones, opacity, presets } from "./settings.js";
@@ -14,8 +15,8 @@ const MAX_ZOOM = 16;
 const CINE_MS = 80;
 
 /**
- * Dispatches "slice" when the index changes, "mark" and "crop" when the user edits them, and
- * "paint" after each drawing. Points and rectangles are shares of the image's width and height.
+ * Dispatches "slice" when the index changes, and "mark" and "crop" when the user edits them.
+ * Points and rectangles are shares of the image's width and height.
  */
 export class Viewer extends EventTarget {
   index = 0;
@@ -79,7 +80,7 @@ export class Viewer extends EventTarget {
     return this.#window ?? this.#pixels?.window;
   }
 
-  /** `{ slice, x, y }` or null. */
+  /** `{ slice, x, y }` or null, in shares of the image as uploaded: before any crop. */
   get mark() {
     return this.#mark;
   }
@@ -104,7 +105,7 @@ export class Viewer extends EventTarget {
     this.#stack?.removeEventListener("change", this.#redraw);
     this.#stack = stack;
     stack.addEventListener("change", this.#redraw);
-    if (this.isPlaying) this.toggleCine();
+    this.stopCine();
     if (this.tool === "scroll" && stack.count === 1) this.tool = "window";
     this.#pixels = this.#mark = this.#crop = this.#enlarged = this.index = null;
     this.reset();
@@ -182,8 +183,14 @@ export class Viewer extends EventTarget {
       const { pixels } = this.#stack.at(this.index);
       if (pixels.value || pixels.error) this.goTo((this.index + 1) % this.count);
     };
+    if (this.isPlaying || this.count === 1) return this.stopCine();
+    this.#cine = setInterval(advance, CINE_MS);
+    this.#redraw();
+  }
+
+  stopCine() {
     clearInterval(this.#cine);
-    this.#cine = this.isPlaying || this.count === 1 ? null : setInterval(advance, CINE_MS);
+    this.#cine = null;
     this.#redraw();
   }
 
@@ -201,17 +208,30 @@ export class Viewer extends EventTarget {
 
   /** The user's change to "mark" or "crop". */
   edit(name, value) {
-    if (!this.editable || !this.#pixels) return;
+    if (!this.editable || !this.#onShow) return;
     this[name] = value;
     this.dispatchEvent(new Event(name));
   }
 
+  markAt(point) {
+    if (this.#onShow) this.edit("mark", this.#markOn(point));
+  }
+
   /** Marks the centre of the view, or removes a mark that is there. */
   markCentre() {
-    if (!this.#canMark) return;
-    const mark = { slice: this.index, ...this.#centre };
+    if (!this.#canMark || !this.#onShow) return;
+    const mark = this.#markOn(this.#centre);
     const isThere = Object.keys(mark).every((key) => mark[key] === this.#mark?.[key]);
     this.edit("mark", isThere ? null : mark);
+  }
+
+  /** The pixels of this slice, once they are here. */
+  get #onShow() {
+    return this.#stack?.at(this.index).pixels.value;
+  }
+
+  #markOn(point) {
+    return { slice: this.index, ...outward(this.#onShow.kept, point) };
   }
 
   #redraw = () => {
@@ -248,7 +268,6 @@ export class Viewer extends EventTarget {
     });
     const scene = this.#scene(pixels, maps);
     for (const pane of shown) pane.paint(scene);
-    this.dispatchEvent(new Event("paint"));
   }
 
   #scene({ value: pixels, error }, maps) {
@@ -258,6 +277,7 @@ export class Viewer extends EventTarget {
     return {
       grey: this.#grey.draw(pixels, this.window),
       aspect: pixels.aspect,
+      kept: pixels.kept,
       zoom: this.zoom,
       centre: this.#centre,
       maps: this.showsOverlay ? maps.value : null,

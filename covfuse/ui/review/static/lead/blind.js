@@ -1,10 +1,10 @@
 // Keeps a lead who also reads away from the answers, as the server does.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
 import { ask } from "../dialog.js";
 import { hashOf } from "../link.js";
 import { Actions, button, card, row } from "../parts.js";
-import { counted } from "../words.js";
 
 export const ownReading = ({ readers }) => readers.find((r) => r.is_lead && !r.has_ended);
 

@@ -1,11 +1,11 @@
 // Shows the lead each case as readers will see it, to crop or blank burned-in text.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
+import { middle } from "../../../static/viewer/stack.js";
 import { Viewer } from "../../../static/viewer/viewer.js";
 import { ask } from "../dialog.js";
-import { middle } from "../link.js";
 import { button, card, checkbox, field, hint, row } from "../parts.js";
-import { counted } from "../words.js";
 import { ContactSheet } from "./contact_sheet.js";
 
 const SIDES = { left: "Left", top: "Top", right: "Right", bottom: "Bottom" };
@@ -94,12 +94,12 @@ export function casesSection(body, lead) {
   viewer.addEventListener("crop", showBox);
   lead.signal.addEventListener("abort", () => {
     stack.close();
-    if (viewer.isPlaying) viewer.toggleCine();
+    viewer.stopCine();
   });
   const tools = card(
     null,
     title,
-    hint("Readers see just this. If it shows a name or a hint of the answer, drag a box, or type its edges in percent."),
+    hint("Readers see just this. If it shows a name or a hint of the answer, drag a box, or type its edges in percent. Do it before you send the links."),
     el("div", { className: "rv-box" }, Object.entries(SIDES).map(([side, label]) => field(label, sides[side]))),
     checkbox(toAllText, toAll),
     row(buttons),

@@ -1,10 +1,10 @@
 // One case with every reader's answer, for a consensus read.
 
 import { el, replace } from "../../../static/dom.js";
+import { middle } from "../../../static/viewer/stack.js";
 import { Viewer } from "../../../static/viewer/viewer.js";
 import { Choice } from "../choice.js";
 import { findingPanel } from "../finding.js";
-import { middle } from "../link.js";
 import { Actions, button, card, field, hint, row, table } from "../parts.js";
 import { CORADS, answerText, phaseName } from "../words.js";
 import { nextToSettle } from "./results.js";
@@ -20,7 +20,7 @@ export async function consensusSection(body, lead, wanted) {
   const actions = new Actions();
   lead.signal.addEventListener("abort", () => {
     stack.close();
-    if (viewer.isPlaying) viewer.toggleCine();
+    viewer.stopCine();
   });
 
   const revealed = el("div", { className: "rv-finding-slot" });

@@ -1,7 +1,7 @@
 // Every case as a thumbnail, loaded as it scrolls into view.
 
 import { el, replace } from "../../../static/dom.js";
-import { middle } from "../link.js";
+import { middle } from "../../../static/viewer/stack.js";
 
 export class ContactSheet {
   element = el("div", { className: "rv-sheet", role: "group", ariaLabel: "Cases" });

@@ -1,11 +1,11 @@
 // The links, the readers' progress, the truth, and keeping or deleting the session.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
 import { ask } from "../dialog.js";
 import { address } from "../link.js";
 import { Actions, button, card, fileButton, hint, row } from "../parts.js";
 import { TABLE_TYPES } from "../setup/picker.js";
-import { counted } from "../words.js";
 import { ownReading, readingLink } from "./blind.js";
 import { copyable } from "./copyable.js";
 import { readersCard } from "./readers.js";

@@ -1,9 +1,10 @@
 // The lead's page: its heading, and the section that the address names.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
 import { Routes, hashOf, rememberLeadKey } from "../link.js";
 import { heading } from "../parts.js";
-import { counted, modeName } from "../words.js";
+import { modeName } from "../words.js";
 import { auditSection } from "./audit.js";
 import { behindBlind } from "./blind.js";
 import { casesSection } from "./cases.js";

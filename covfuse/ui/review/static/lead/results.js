@@ -67,10 +67,12 @@ export async function resultsSection(body, lead) {
   await actions.run(load);
 }
 
-const keepIntervalWhole = (cell) => cell.replace(" to ", "\u00a0to\u00a0");
+/** Keeps an interval, and the name CO-RADS, on one line. */
+const unbroken = (cells) =>
+  cells.map((cell) => cell.replace(" to ", "\u00a0to\u00a0").replace("CO-RADS", "CO-\u2060RADS"));
 
 const statistics = ({ title, columns, rows, note }) =>
-  card(title, rows.length > 0 && table(title, columns, rows.map((cells) => cells.map(keepIntervalWhole))), note ? hint(note) : null);
+  card(title, rows.length > 0 && table(title, unbroken(columns), rows.map(unbroken)), note ? hint(note) : null);
 
 const plot = ({ title, description, src }) => card(title, el("img", { src, alt: description }), hint(description));
 

@@ -144,7 +144,7 @@ export class ReadForm {
             button(`Marked on slice ${mark.slice + 1}`, () => viewer.goTo(mark.slice), { kind: "small" }),
             button("Remove the mark", remove, { kind: "small" }),
           ]
-        : hint("The viewer's crosshair marks a finding."),
+        : hint("To mark a finding, choose the viewer's Mark tool and click on the image."),
     );
   }
 }

@@ -1,12 +1,14 @@
 // A reader's page: the viewer, the form beside it and the worklist below.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
+import { middle } from "../../../static/viewer/stack.js";
 import { Viewer } from "../../../static/viewer/viewer.js";
 import { ask } from "../dialog.js";
 import { findingPanel } from "../finding.js";
-import { Routes, hashOf, middle, recallLeadKey } from "../link.js";
+import { Routes, hashOf, recallLeadKey } from "../link.js";
 import { Actions, button, card, field, heading, hint, row } from "../parts.js";
-import { counted, modeName, phaseName } from "../words.js";
+import { modeName, phaseName } from "../words.js";
 import { Draft } from "./draft.js";
 import { ReadForm } from "./form.js";
 import { keysHelp, listenToKeys } from "./keys.js";
@@ -38,7 +40,7 @@ class Reading {
     const stage = el("div", { className: "rv-stage" });
     this.viewer = new Viewer(stage, { extraTool: "mark" });
     this.viewer.addEventListener("mark", () => this.form?.setMark(this.viewer.mark));
-    this.worklist = new Worklist(session.cases, (item) => this.actions.run(() => this.#open(item)));
+    this.worklist = new Worklist(session.cases, (item) => this.#run(() => this.#open(item)));
     const leadKey = session.is_lead && recallLeadKey(key);
     this.leadLink = leadKey && ((...to) => hashOf("lead", leadKey, ...to));
     stage.append(this.#findingSlot, this.worklist.element, keysHelp());
@@ -56,18 +58,18 @@ class Reading {
     );
     listenToKeys(page, this, signal);
     signal.addEventListener("abort", () => this.#close());
-    this.actions.run(() => this.#open(this.worklist.nextDue() ?? this.worklist.firstUnread()));
+    this.#run(() => this.#open(this.worklist.firstToRead()));
   }
 
   step(by) {
-    return this.actions.run(() => this.#open(this.worklist.beside(this.item, by)));
+    return this.#run(() => this.#open(this.worklist.beside(this.item, by)));
   }
 
   submit() {
-    return this.actions.run(async () => {
+    return this.#run(async () => {
       if (!this.form) return;
       const { phase, correction, answer } = this.form.checked();
-      if (!this.#draft.hasSeen) throw new Error("The case has not loaded yet. Choose it in the worklist to try again.");
+      if (!this.#draft.hasSeen) throw new Error("The case has not loaded yet. Choose it in the worklist to try again, or skip it.");
       const read = { phase, correction, answer, seconds: this.#draft.seconds };
       const { number } = this.item;
       let item;
@@ -85,10 +87,11 @@ class Reading {
 
   skip() {
     if (!this.item.due || this.session.has_ended) return;
-    this.actions.run(async () => this.#moveOn(await this.#setStatus({ skipped: true })));
+    this.#run(async () => this.#moveOn(await this.#setStatus({ skipped: true })));
   }
 
   flag() {
+    if (this.session.has_ended) return;
     const reason = el("input", { type: "text", maxLength: 5000, value: this.item.flag });
     ask({
       title: `Flag ${this.item.name}`,
@@ -106,6 +109,22 @@ class Reading {
 
   correct(phase = this.item.reads.at(-1)?.phase) {
     if (phase && !this.session.has_ended) this.actions.run(async () => this.#showForm(phase, true));
+  }
+
+  /** The lead may remove a case that is still on this page's worklist. */
+  #run(action) {
+    return this.actions.run(() =>
+      action().catch(async (error) => {
+        if (error.status !== 404) throw error;
+        const { item } = this;
+        const { cases } = await this.routes.get("worklist");
+        if (cases.some(({ number }) => number === item.number)) throw error;
+        this.#draft?.discard();
+        this.worklist.remove(item);
+        await this.#open(this.worklist.firstToRead());
+        throw new Error(`The study lead has removed ${item.name}, so it needs no read.`);
+      }),
+    );
   }
 
   #setStatus(change) {
@@ -226,7 +245,7 @@ class Reading {
 
   #close() {
     this.#draft?.pause();
-    if (this.viewer.isPlaying) this.viewer.toggleCine();
+    this.viewer.stopCine();
     for (const stack of this.#stacks.values()) stack.close();
   }
 }

@@ -19,8 +19,8 @@ export class Worklist {
 
   constructor(items, onOpen) {
     this.#items = items;
-    this.#buttons = items.map((_, index) =>
-      el("button", { type: "button", onclick: () => onOpen(this.#items[index]) }),
+    this.#buttons = items.map((item) =>
+      el("button", { type: "button", onclick: () => onOpen(this.#items[this.#indexOf(item)]) }),
     );
     this.progress = el("div", { className: "rv-progress", id: "review-progress" }, this.#count, this.#bar);
     const list = el("ol", {}, this.#buttons.map((button) => el("li", {}, button)));
@@ -42,6 +42,14 @@ export class Worklist {
     this.#count.textContent = `${total - left} of ${total} read`;
   }
 
+  /** Of the case that is on show. */
+  remove(item) {
+    const index = this.#indexOf(item);
+    this.#items.splice(index, 1);
+    this.#buttons.splice(index, 1)[0].parentElement.remove();
+    this.#current = null;
+  }
+
   counts() {
     const due = this.#items.filter((item) => item.due);
     return { left: due.length, skipped: due.filter((item) => item.skipped).length };
@@ -54,8 +62,8 @@ export class Worklist {
     return others.find(({ due, skipped }) => due && !skipped);
   }
 
-  firstUnread() {
-    return this.#items.find((item) => item.due) ?? this.#items[0];
+  firstToRead() {
+    return this.nextDue() ?? this.#items.find((item) => item.due) ?? this.#items[0];
   }
 
   beside(item, by) {

@@ -11,7 +11,7 @@ import { sendArchive, sendSession } from "./send.js";
 
 export function setupPage(page, { ownerKeyNeeded }, signal) {
   const name = el("input", { type: "text", maxLength: 100, placeholder: defaultName() });
-  const picker = new FilePicker((message) => actions.say(message), signal);
+  const picker = new FilePicker((error) => actions.say(error.message), signal);
   const split = el("input", { type: "checkbox" });
   const mode = new Choice("Mode", MODES, { layout: "cards", value: "blinded" });
   const leadReads = el("input", { type: "checkbox", checked: true });
@@ -48,7 +48,7 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
     event.preventDefault();
     actions.run(create);
   };
-  const intro = "Readers grade each case blind, then with the model. You get the statistics.";
+  const intro = "Readers grade each case, with or without the model. You get the statistics.";
   replace(
     page,
     heading("New review session", intro),

@@ -1,15 +1,14 @@
 // Collects the cases, over as many drops as it takes, and the truth table.
 
+import { counted } from "../../../static/counted.js";
 import { el, replace } from "../../../static/dom.js";
-import { droppedFiles } from "../../../static/files.js";
+import { droppedFiles, pathOf } from "../../../static/files.js";
 import { button, fileButton, hint, row } from "../parts.js";
-import { counted, sum } from "../words.js";
+import { sum } from "../words.js";
 
 export const TABLE_TYPES = ".csv,.tsv,.txt,.xlsx";
-const UNREADABLE = "The browser could not read what was dropped. Use the buttons instead.";
 const TABLE_NAME = /^[^.~].*\.(csv|tsv|xlsx)$/i;
 
-const pathOf = (file) => file.relativePath || file.webkitRelativePath || file.name;
 const isSame = (a, b) => a.size === b.size && a.lastModified === b.lastModified;
 const under = (relativePath, file) => Object.assign(new File([file], file.name), { relativePath });
 
@@ -27,7 +26,7 @@ export class FilePicker {
       "div",
       { className: "rv-drop" },
       el("strong", {}, "Drop slices, series, folders or ZIP files"),
-      hint("DICOM, NIfTI or pictures. Readers see neutral names, never these."),
+      hint("DICOM, NIfTI or pictures. Readers never see their names. Add every case now: none can join later."),
       row(
         fileButton("Choose a folder", add, { id: "review-folder", webkitdirectory: true }),
         fileButton("Choose files", add, { id: "review-files", multiple: true }),
@@ -49,7 +48,7 @@ export class FilePicker {
       if (!zone.checkVisibility() || !event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("over", event.type === "dragover");
-      if (event.type === "drop") droppedFiles(event.dataTransfer).then(add, () => onError(UNREADABLE));
+      if (event.type === "drop") droppedFiles(event.dataTransfer).then(add, onError);
     };
     for (const type of ["dragover", "dragleave", "drop"]) document.addEventListener(type, onDrag, { signal });
   }
