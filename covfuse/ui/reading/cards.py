@@ -1,12 +1,9 @@
 """What the page is told of uploads and results, worded as the reports word it."""
 
-from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from covfuse.model.prediction import BACKBONE_TITLES, Prediction, Verdict
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.reports.privacy import identifier_mask
 from covfuse.reports.summary import summarise
 from covfuse.reports.wording import BACKBONES_DISAGREE, HEADLINES, MEANINGS, percent
 from covfuse.scans.series import Series
@@ -19,24 +16,18 @@ Card = dict[str, Any]
 
 
 def upload_card(upload: Upload) -> Card:
-    masks = [identifier_mask(series) for series in upload.series]
     skipped = upload.skipped
     return {
-        "series": [
-            _series_card(series, mask) for series, mask in zip(upload.series, masks, strict=True)
-        ],
+        "series": [_series_card(series) for series in upload.series],
         "skippedCount": len(skipped),
         "failedCount": sum(skip.is_failure for skip in skipped),
-        "skipped": [
-            reduce(lambda text, mask: mask(text), masks, skip.reason)
-            for skip in skipped[:MAX_LISTED_SKIPS]
-        ],
+        "skipped": [skip.reason for skip in skipped[:MAX_LISTED_SKIPS]],
     }
 
 
-def _series_card(series: Series, mask: Callable[[str], str]) -> Card:
+def _series_card(series: Series) -> Card:
     return {
-        "name": mask(series.name),
+        "name": series.name,
         "count": len(series),
         "oriented": series.frames[0].is_oriented,
         "positionsMm": series.positions_mm,
@@ -47,21 +38,15 @@ def progress_card(scoring: Scoring, slices_seen: int) -> Card:
     # The state is read first: once it is final, so are the predictions.
     state = scoring.state
     fresh, result = scoring.predictions[slices_seen:], scoring.result
-    mask = identifier_mask(scoring.series) if _needs_mask(scoring, fresh) else str
     return {
         "state": state,
-        "slices": [_slice_card(prediction, mask) for prediction in fresh],
-        "result": _result_card(result, mask) if result and state == "done" else None,
-        "failure": scoring.failure and mask(scoring.failure),
+        "slices": [_slice_card(prediction) for prediction in fresh],
+        "result": _result_card(result) if result and state == "done" else None,
+        "failure": scoring.failure,
     }
 
 
-def _needs_mask(scoring: Scoring, fresh: list[Prediction]) -> bool:
-    """Reasons can quote file names. Making the mask reads a header, so not for every poll."""
-    return not scoring.is_active or any(prediction.reason for prediction in fresh)
-
-
-def _slice_card(prediction: Prediction, mask: Callable[[str], str]) -> Card:
+def _slice_card(prediction: Prediction) -> Card:
     share = prediction.affected_share
     return {
         **_verdict_card(prediction.verdict, prediction.p_covid),
@@ -69,18 +54,16 @@ def _slice_card(prediction: Prediction, mask: Callable[[str], str]) -> Card:
             (BACKBONE_TITLES[name], percent(p)) for name, p in prediction.backbone_p_covid.items()
         ],
         "affected": None if share is None else percent(share),
-        "remark": BACKBONES_DISAGREE
-        if prediction.backbones_disagree
-        else mask(prediction.reason or ""),
+        "remark": BACKBONES_DISAGREE if prediction.backbones_disagree else prediction.reason,
     }
 
 
-def _result_card(result: SeriesPrediction, mask: Callable[[str], str]) -> Card:
+def _result_card(result: SeriesPrediction) -> Card:
     summary = summarise(result)
     return {
         **_verdict_card(summary.verdict, summary.p_covid),
         "meaning": MEANINGS[summary.verdict],
-        "remarks": [mask(remark) for remark in summary.remarks],
+        "remarks": summary.remarks,
         "affected": [(lung, percent(share)) for lung, share in summary.affected_shares.items()],
         "keySlices": [int(index) for index in result.key_slices],
     }

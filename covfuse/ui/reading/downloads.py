@@ -11,7 +11,6 @@ from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports.dicom import dicom_zip
 from covfuse.reports.overlay import overlay, png_bytes, with_legend
 from covfuse.reports.pdf import report_pdf
-from covfuse.reports.privacy import identifier_mask
 from covfuse.reports.records import result_record
 from covfuse.reports.slice_table import slices_csv
 from covfuse.scans.series import Series
@@ -42,6 +41,6 @@ def overlay_png(scoring: Scoring, index: int, backbone: str, opacity: float) -> 
 
 
 def file_name(series: Series, ending: str) -> str:
-    name = identifier_mask(series)(series.name)
-    stem = re.sub(r"(?i)(\.(png|jpe?g|tiff?|bmp|dcm|nii|gz|zip))+$", "", PurePosixPath(name).name)
+    name = PurePosixPath(series.name).name
+    stem = re.sub(r"(?i)(\.(png|jpe?g|tiff?|bmp|dcm|nii|gz|zip))+$", "", name)
     return "-".join([*re.findall(r"\w+", stem[:60]), ending])

@@ -13,7 +13,6 @@ import numpy as np
 from PIL import Image
 
 from covfuse.errors import InputError
-from covfuse.reports.privacy import identifier_mask
 from covfuse.scans.phantom import phantom_slice, phantom_volume
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import read_upload
@@ -59,10 +58,10 @@ def folder_examples(folder: Path) -> list[Example]:
 
 def _file_example(path: Path) -> Example | None:
     try:
-        with read_upload(path) as upload:
+        with read_upload(path, hide_patients=True) as upload:
             series = upload.series[0]
             return Example(
-                identifier_mask(series)(path.name),
+                upload.mask(path.name),
                 "One slice" if len(series) == 1 else f"{len(series)} slices",
                 _thumbnail_url(series.read(len(series) // 2)),
                 lambda _: path,

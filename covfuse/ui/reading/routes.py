@@ -45,9 +45,8 @@ def reading_routes(model: Model, store: UploadStore, examples: Sequence[Example]
 
     async def download(series: Series, ending: str, make: Callable[[], bytes]) -> Response:
         """On threads of their own, so that slow reports hold up no viewer."""
-        return await to_thread.run_sync(
-            lambda: attachment(make(), file_name(series, ending)), limiter=downloads
-        )
+        content = await to_thread.run_sync(make, limiter=downloads)
+        return attachment(content, file_name(series, ending))
 
     @router.post("/uploads")
     async def upload(request: Request) -> Card:
@@ -115,7 +114,7 @@ def reading_routes(model: Model, store: UploadStore, examples: Sequence[Example]
 
 
 def _read(held: HeldUpload, paths: list[Path]) -> Card:
-    held.upload = read_upload(paths)
+    held.upload = read_upload(paths, hide_patients=True)
     return {"key": held.key, **upload_card(held.upload)}
 
 

@@ -177,6 +177,7 @@ def test_two_patients_stay_apart_unnamed_and_what_was_skipped_is_listed(scripted
         counts.add(page.inner_text(".cf-viewer-counter").split(" / ")[1])
     assert counts == {"6", "7"}
     shown = page.content() + steps.save_from(page, "CSV").suggested_filename
+    shown += steps.save_from(page, "JSON").path().read_text()
     assert not any(secret in shown for secret in ("Testname", "ID-4711", "ID-0815", "19500203"))
 
 
@@ -223,3 +224,12 @@ def test_nothing_overflows_a_phone(scripted, open_page, series):
         "(nodes) => nodes.map((node) => node.getBoundingClientRect().right)"
     )
     assert max(boxes) <= 340
+
+
+def test_an_upload_with_nothing_to_score_does_not_name_its_patient(page, tmp_path):
+    for number in (1, 2):
+        scout = {"ImageType": ["ORIGINAL", "PRIMARY", "LOCALIZER"]}
+        path = tmp_path / f"Testname {number}.dcm"
+        write_dicom(path, hounsfield(), SeriesInstanceUID=f"1.2.{number}", **scout)
+    steps.choose(page, *tmp_path.iterdir())
+    expect(page.locator("#scan-error")).to_contain_text("[patient] 1.dcm")
