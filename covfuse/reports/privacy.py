@@ -1,10 +1,8 @@
 """Keeps the patient out of a report, where file names would let them in."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.scans.series import Series
 
 
 def without_patient(result: SeriesPrediction) -> SeriesPrediction:
@@ -21,7 +19,3 @@ def without_patient(result: SeriesPrediction) -> SeriesPrediction:
         for index, prediction in enumerate(result.slices)
     )
     return replace(result, series=series, slices=slices, reason=renamed(result.reason, 0))
-
-
-def identifier_mask(series: Series) -> Callable[[str], str]:
-    return series.mask
