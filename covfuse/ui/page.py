@@ -33,7 +33,7 @@ def build_page(
             on_space=on_space(),
             has_sign_in=has_sign_in,
         )
-        widget("static/tabs.js", heading)
+        widget("static/heading.js", heading)
         with gr.Tabs(overflow_behavior="wrap"):
             with gr.Tab("Read a scan", id="read"):
                 routers["/reading"] = build_reading_tab(scorer, store, examples)

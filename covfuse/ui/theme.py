@@ -35,5 +35,6 @@ def appearance() -> dict[str, Any]:
         "theme": theme,
         "head": f"<style>{styles}</style>",
         "favicon_path": _STATIC / "logo.svg",
-        "footer_links": ["api", "settings"],
+        # Not Gradio's settings, whose languages and screen recorder don't work on this page.
+        "footer_links": ["api"],
     }

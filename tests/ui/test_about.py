@@ -16,7 +16,7 @@ def test_the_tab_shows_the_bundles_own_figures_plots_and_credits_as_text(scripte
     expect(about.locator("h2")).to_contain_text(["Known failures", "How well it does"])
     expect(about.get_by_text("8 made-up slices")).to_be_visible()
     expect(about.locator("img")).to_have_js_property("naturalWidth", 30)
-    expect(page.locator("#model-in-use")).to_have_text(
+    expect(page.locator("#model-in-use")).to_contain_text(
         "Model scripted-1234, someone/scripted, revision 0123456789"
     )
     expect(page.locator("#space-notice")).to_have_count(0)

@@ -6,9 +6,17 @@ function openNamedTab() {
   tab?.click();
 }
 
-export function mount() {
+/** Gradio's API page rewrites the address, and would drop a review link's key from it. */
+function keepHash() {
+  const replace = history.replaceState.bind(history);
+  history.replaceState = (state, unused, url) =>
+    replace(state, unused, Object.assign(new URL(url ?? "", location), { hash: location.hash }));
+}
+
+export function followAddress() {
+  keepHash();
   addEventListener("hashchange", openNamedTab);
-  // Gradio may draw the tabs after this heading.
+  // Gradio may draw the tabs after the heading.
   const whenDrawn = () =>
     document.querySelector("[role=tab]") ? openNamedTab() : requestAnimationFrame(whenDrawn);
   whenDrawn();

@@ -20,6 +20,7 @@ from tests.ui.review.pages import (
 )
 
 VIEWER = ".rv"
+LAPTOP = {"width": 1366, "height": 700}
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def start(scripted, open_page, tmp_path):
         if mode:
             lead.get_by_role("radio", name=mode).check()
         (link,) = make_session(lead, tmp_path / "cases", ["Reader 1"])
-        return lead, open_page(link)
+        return lead, open_page(link, viewport=LAPTOP)
 
     return start
 
@@ -115,6 +116,7 @@ def test_an_assisted_reader_sees_the_model_at_once_and_gives_one_read(start):
     for _ in range(2):
         expect(reader.locator(".rv .cf-viewer[data-panes='3'][data-maps=true]")).to_be_visible()
         expect(reader.locator(".rv-finding")).to_contain_text("Probability of COVID 90%")
+        expect(reader.get_by_role("button", name="Mark", exact=True)).to_be_in_viewport(ratio=1)
         lock_final(reader, 5, 95)
     reads = exported_reads(lead)
     assert [(read["phase"], read["usefulness_vgg16"]) for read in reads] == [("after", "4")] * 2

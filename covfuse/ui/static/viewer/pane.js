@@ -27,7 +27,7 @@ export class Pane {
     );
     this.element = el(
       "figure",
-      { className: "cf-pane", dataset: { pane: backbone ?? "original" } },
+      { className: "cf-pane", hidden: backbone !== null, dataset: { pane: backbone ?? "original" } },
       this.canvas,
       el("figcaption", {}, title),
       el("span", { className: "cf-pane-side right", title: "The patient's right" }, "R"),

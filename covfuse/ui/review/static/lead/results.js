@@ -67,9 +67,9 @@ export async function resultsSection(body, lead) {
   await actions.run(load);
 }
 
-/** Keeps an interval, and the name CO-RADS, on one line. */
+/** Keeps an interval, and a CO-RADS category, on one line. */
 const unbroken = (cells) =>
-  cells.map((cell) => cell.replace(" to ", "\u00a0to\u00a0").replace("CO-RADS", "CO-\u2060RADS"));
+  cells.map((cell) => cell.replace(" to ", "\u00a0to\u00a0").replace("CO-RADS ", "CO-\u2060RADS\u00a0"));
 
 const statistics = ({ title, columns, rows, note }) =>
   card(title, rows.length > 0 && table(title, unbroken(columns), rows.map(unbroken)), note ? hint(note) : null);

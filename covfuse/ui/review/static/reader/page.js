@@ -224,7 +224,7 @@ class Reading {
       this.form?.element ?? this.actions.element,
     );
     viewer.focus({ focusVisible: false });
-    viewer.stage.scrollIntoView({ block: "nearest" });
+    viewer.element.scrollIntoView({ block: "nearest" });
   }
 
   #flagButton() {
