@@ -4,22 +4,17 @@ Exits with 1 if a request fails or gets another client's answer.
 """
 
 import argparse
-import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
-from gradio_client import Client, handle_file
 
 from benchmarks.phantom_series import write_series
+from benchmarks.running_app import ApiClient, running_app
 from covfuse.scans.phantom import phantom_slice
 
 ROUNDS = 10
@@ -31,11 +26,11 @@ class Caller:
     """A client with a scan of its own, and the answer that it got from the idle server."""
 
     def __init__(self, url: str, scan: Path) -> None:
-        self._client, self._scan = Client(url, verbose=False), scan
+        self._client, self._scan = ApiClient(url), scan
         self.expected = self.ask()
 
     def ask(self) -> float:
-        return self._client.predict(handle_file(self._scan), api_name="/predict")["p_covid"]
+        return self._client.predict(self._scan)["p_covid"]
 
     def timed(self, times: int) -> list[float]:
         seconds = []
@@ -46,21 +41,6 @@ class Caller:
             if abs(answer - self.expected) > SAME_ANSWER:
                 sys.exit(f"{self._scan} got {answer}, not {self.expected}.")
         return seconds
-
-
-@contextmanager
-def app(temp: Path) -> Iterator[tuple[str, psutil.Process]]:
-    temp.mkdir()
-    env = os.environ | {"TMPDIR": str(temp), "COVFUSE_DATA_DIR": str(temp / "data")}
-    command = [sys.executable, "-m", "covfuse"]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url = re.search(r"http\S+", process.stdout.readline() if process.stdout else "")
-            if not url:
-                sys.exit("The app did not start.")
-            yield url[0], psutil.Process(process.pid)
-        finally:
-            process.terminate()
 
 
 def footprint(server: psutil.Process, temp: Path) -> str:
@@ -93,11 +73,11 @@ def callers_with_own_scans(url: str, folder: Path, count: int) -> list[Caller]:
 
 def beside_long_series(url: str, caller: Caller, series: Path) -> None:
     print(f"One slice, idle server: {latency(caller.timed(10))}")
-    client = Client(url, verbose=False)
-    jobs = [client.submit(handle_file(series), api_name="/predict") for _ in range(SERIES_AT_ONCE)]
-    seconds = caller.timed(1)
-    while not all(job.done() for job in jobs):
-        seconds += caller.timed(1)
+    with ThreadPoolExecutor(SERIES_AT_ONCE) as threads:
+        jobs = [threads.submit(ApiClient(url).predict, series) for _ in range(SERIES_AT_ONCE)]
+        seconds = caller.timed(1)
+        while not all(job.done() for job in jobs):
+            seconds += caller.timed(1)
     slices = [len(job.result()["slices"]) for job in jobs]
     print(f"One slice, beside series of {slices} slices: {latency(seconds)} ({len(seconds)} calls)")
 
@@ -110,7 +90,10 @@ def main() -> None:
     args = parser.parse_args()
     each_round = max(args.requests // (args.clients * ROUNDS), 1)
     started = time.perf_counter()
-    with tempfile.TemporaryDirectory() as name, app(temp := Path(name, "temp")) as (url, server):
+    with (
+        tempfile.TemporaryDirectory() as name,
+        running_app(temp := Path(name, "temp")) as (url, server),
+    ):
         print(f"Started in {time.perf_counter() - started:.1f} s: {footprint(server, temp)}")
         callers = callers_with_own_scans(url, Path(name), args.clients)
         with ThreadPoolExecutor(args.clients) as threads:
