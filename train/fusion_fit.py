@@ -13,7 +13,8 @@ from train.woa import Optimum, minimise
 
 WHALES, ITERATIONS = 96, 1500
 WEIGHT_LIMIT = 4.0
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.1
+"""Of a rising MLP. It keeps every feature in the score, whatever suits the training sites best."""
 DECAY = 2e-4
 
 
@@ -79,7 +80,9 @@ def fit_rivals(
 
 
 def fit_logistic(
-    inputs: torch.Tensor, is_covid: torch.Tensor, shares: torch.Tensor
+    inputs: torch.Tensor, is_covid: torch.Tensor, shares: torch.Tensor, inverse_decay: float = 1.0
 ) -> LogisticRegression:
     counts = (shares * len(shares)).numpy()
-    return LogisticRegression(max_iter=1000).fit(inputs.numpy(), is_covid.numpy(), counts)
+    return LogisticRegression(C=inverse_decay, max_iter=1000).fit(
+        inputs.numpy(), is_covid.numpy(), counts
+    )

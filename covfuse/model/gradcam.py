@@ -33,8 +33,9 @@ def explain(network: Network, activations: dict[str, np.ndarray], lung: np.ndarr
         gradients = torch.autograd.grad(logit, layers)
     alone, raw_maps, maps = {}, {}, {}
     for name, pooled, gradient in zip(backbones, features, gradients, strict=True):
-        weights = gradient[0].numpy().mean((1, 2))
-        raw_maps[name] = np.einsum("c,cyx->yx", weights, activations[name]).clip(min=0)
+        mapped = backbones[name].mapped_channels
+        weights = gradient[0, mapped].numpy().mean((1, 2))
+        raw_maps[name] = np.einsum("c,cyx->yx", weights, activations[name][mapped]).clip(min=0)
         maps[name] = backbones[name].on_fixed_scale(raw_maps[name], weights)
         alone[name] = backbones[name].alone(pooled).sigmoid().item()
     return Explained(logit.item(), alone, raw_maps, maps)

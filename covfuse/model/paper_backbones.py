@@ -22,6 +22,8 @@ class ImageNetInput(nn.Module):
 
 
 class WholeBackbone(nn.Module):
+    mapped_channels = slice(None)
+
     def __init__(self, trunk: list[nn.Module], tail: list[nn.Module], feature_count: int) -> None:
         super().__init__()
         self.trunk = nn.Sequential(ImageNetInput(), *trunk)

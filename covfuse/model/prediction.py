@@ -21,6 +21,10 @@ class Refusal(Enum):
 
     BLANK = "The image is blank. Upload an axial chest CT slice."
     TOO_SMALL = "The image is too small to show lung detail. Export the slice at its own size."
+    FEW_GREYS = (
+        "The image has too few shades of grey to show lung detail. "
+        "Export the slice in 8 bits or more, or upload the DICOM file."
+    )
     COLOUR = (
         "This is a colour picture, and CT is grey. "
         "Upload an axial chest CT slice without a colour map or overlay."
@@ -56,10 +60,12 @@ class Heat:
     crop_to_input: np.ndarray
     """2 x 3 affine from the crop's unit square to the input's, both as (x, y)."""
 
-    def place(self, backbone: str, shape: tuple[int, int]) -> np.ndarray:
+    def over_crop(self, backbone: str) -> np.ndarray:
         rows, columns = self.lung.shape
-        heat = cv2.resize(self.grids[backbone], (columns, rows)) * (self.lung / np.float32(255))
-        return warp(heat, self.crop_to_input, shape)
+        return cv2.resize(self.grids[backbone], (columns, rows)) * (self.lung / np.float32(255))
+
+    def place(self, backbone: str, shape: tuple[int, int]) -> np.ndarray:
+        return warp(self.over_crop(backbone), self.crop_to_input, shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +96,13 @@ class Prediction:
     @property
     def backbones_disagree(self) -> bool:
         return len({p >= 0.5 for p in self.backbone_p_covid.values()}) > 1
+
+    @property
+    def shows_heat(self) -> bool:
+        """Whether either overlay draws anything."""
+        return self.heat is not None and any(
+            self.heat.over_crop(name).max() >= VISIBLE_EVIDENCE for name in self.heat.grids
+        )
 
     @property
     def affected_share(self) -> float | None:

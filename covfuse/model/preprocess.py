@@ -18,6 +18,7 @@ MIN_SIDE_PX = 64
 MAX_SIDE_PX = 1536
 """Larger images are shrunk first: they hold no more detail than the scanner gave."""
 MAX_COLOURED_SHARE = 0.3
+MIN_GREYS = 16
 MIN_LUNG_SHARE = 0.04
 """Of the lung crop."""
 MAX_CLIPPED_SHARE = 0.5
@@ -76,6 +77,8 @@ def prepare(scan: Slice, run: Run, gate: Gate, architecture: Architecture) -> Cr
         return Refusal.CLIPPED_WINDOW
     if not opinion.is_upright_chest:
         return Refusal.NOT_AXIAL_CHEST_CT
+    if len(np.unique(scan.pixels[::3, ::3])) < MIN_GREYS:
+        return Refusal.FEW_GREYS
     if architecture.kind == "paper":
         lung = redraw(sighting.lung, sighting.view, crop.upright, architecture.input_shape)
         crop = replace(crop, image=whole_image(grey, lung.shape), lung=lung, box=crop.upright)

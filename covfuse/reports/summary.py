@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from covfuse.model.prediction import Verdict
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.reports.wording import BACKBONES_DISAGREE
+from covfuse.reports.wording import slice_remarks
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,7 @@ class Summary:
 def summarise(result: SeriesPrediction) -> Summary:
     if len(result.slices) == 1:
         (only,) = result.slices
-        disagreement = BACKBONES_DISAGREE if only.backbones_disagree else None
-        remarks = tuple(filter(None, (only.reason, disagreement, *result.series.notes)))
+        remarks = (*slice_remarks(only), *result.series.notes)
         both = {} if only.affected_share is None else {"Both lungs": only.affected_share}
         return Summary(only.verdict, only.p_covid, remarks, both, (0,))
     oriented = result.series.frames[0].is_oriented

@@ -1,6 +1,6 @@
 """What a result is called, the same on the page and in every report."""
 
-from covfuse.model.prediction import Verdict
+from covfuse.model.prediction import Prediction, Verdict
 
 HEADLINES: dict[Verdict, str] = {
     "COVID": "Compatible with COVID-19",
@@ -23,8 +23,22 @@ MEANINGS: dict[Verdict, str] = {
 """A sentence under the headline. A result's own `reason`, where it has one, says more."""
 
 BACKBONES_DISAGREE = "VGG-16 and ResNet-50 disagree."
+NO_HEAT = (
+    "Neither map shows an opacity. The score rests on faint marks and the lungs' overall texture, "
+    "which can also reflect the scanner or a shallow breath."
+)
 AFFECTED_SHARE = "Share of the lung that looks opaque, from any cause"
 DICOM_IDENTIFIES = "Keeps the patient's name and ID, so that it can join the study in PACS."
+
+
+def slice_remarks(prediction: Prediction) -> list[str]:
+    is_unexplained = prediction.verdict == "COVID" and not prediction.shows_heat
+    remarks = (
+        prediction.reason,
+        NO_HEAT if is_unexplained else None,
+        BACKBONES_DISAGREE if prediction.backbones_disagree else None,
+    )
+    return [each for each in remarks if each]
 
 
 def percent(share: float) -> str:

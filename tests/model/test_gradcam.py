@@ -51,7 +51,8 @@ def test_the_unscaled_maps_equal_the_librarys_on_the_whole_model(
     monkeypatch.setattr(base_cam, "scale_cam_image", lambda cam, size=None: cam)
     whole = WithLung(network.requires_grad_(True), crop.lung)
     for name, backbone in network.backbones.items():
-        with GradCAM(whole, [backbone.trunk]) as library:
+        layer = backbone.trunk if make is paper else backbone.trunk.evidence
+        with GradCAM(whole, [layer]) as library:
             theirs = library(torch.from_numpy(crop.image)[None, None], [RawScoresOutputTarget()])[0]
             assert ours.logit == pytest.approx(library.outputs.item(), abs=1e-4)
         np.testing.assert_allclose(ours.raw_maps[name], theirs, atol=1e-4 * theirs.max())

@@ -78,6 +78,7 @@ def mediastinal(scan):
         (lambda p: ImageOps.colorize(p.picture(), "blue", "red"), Refusal.COLOUR),
         (lambda p: ImageOps.invert(p.picture()), Refusal.NOT_AXIAL_CHEST_CT),
         (lambda p: Image.radial_gradient("L"), Refusal.NOT_AXIAL_CHEST_CT),
+        (lambda p: ImageOps.posterize(p.picture(), 3), Refusal.FEW_GREYS),
         (lambda p: mediastinal(p.scan), Refusal.CLIPPED_WINDOW),
     ],
 )

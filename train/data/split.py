@@ -29,17 +29,18 @@ class Split:
     """Used nowhere, because they closely match a slice that is held back."""
 
 
-def split_samples(samples: Sequence[Sample]) -> Split:
-    """Split each source about 60/20/20, whatever the order of the samples."""
-    part_of = {}
+def split_samples(samples: Sequence[Sample], test_fold: int = 0) -> Split:
+    """Split each source about 60/20/20, whatever the order of the samples.
+
+    The fold after `test_fold` is for validation.
+    """
+    fold_of = {}
     for source in {sample.source for sample in samples}:
         known = [s for s in samples if s.source == source and s.block is None]
-        part_of[source] = _split_patients(known)
+        fold_of[source] = _fold_patients(known)
+    folds = [fold_of[s.source].get(s.patient) if s.block is None else s.block for s in samples]
     parts = np.array(
-        [
-            part_of[s.source][s.patient] if s.block is None else min(s.block % FOLDS, TRAIN)
-            for s in samples
-        ]
+        [TRAIN if fold is None else min((fold - test_fold) % FOLDS, TRAIN) for fold in folds]
     )
     _drop_lookalikes(samples, parts)
     return Split(
@@ -50,8 +51,8 @@ def split_samples(samples: Sequence[Sample]) -> Split:
     )
 
 
-def _split_patients(samples: list[Sample]) -> dict[str, int]:
-    """Of some fixed draws, the one whose held-back parts come closest to a fifth of each class."""
+def _fold_patients(samples: list[Sample]) -> dict[str, int]:
+    """Of some fixed draws, the one whose first two folds come closest to a fifth of each class."""
     counts = {sample.patient: np.zeros(2) for sample in samples}
     for sample in samples:
         if sample.is_covid is not None:
@@ -62,26 +63,25 @@ def _split_patients(samples: list[Sample]) -> dict[str, int]:
         sorted(patient for patient, (clear, covid) in counts.items() if clear and not covid),
     ]
 
-    def imbalance(held: list[list[str]]) -> float:
-        sums = np.array([sum((counts[p] for p in part), np.zeros(2)) for part in held])
+    def imbalance(folds: list[list[str]]) -> float:
+        sums = np.array([sum((counts[p] for p in part), np.zeros(2)) for part in folds[:2]])
         shares = sums[:, totals > 0] / totals[totals > 0]
         return float(np.abs(shares - 1 / FOLDS).sum() + (shares == 0).sum())
 
-    test, validation = min((_draw(strata, seed) for seed in range(_DRAWS)), key=imbalance)
-    parts = dict.fromkeys(counts, TRAIN)
-    return parts | dict.fromkeys(test, TEST) | dict.fromkeys(validation, VALIDATION)
+    folds = min((_draw(strata, seed) for seed in range(_DRAWS)), key=imbalance)
+    return {patient: fold for fold, patients in enumerate(folds) for patient in patients}
 
 
 def _draw(strata: list[list[str]], seed: int) -> list[list[str]]:
-    """Test and validation patients: a fifth of each stratum, leaving one at least to train on."""
-    test, validation = [], []
+    """Each fold's patients: a fifth of each stratum. Those left over are always trained on."""
+    folds: list[list[str]] = [[] for _ in range(FOLDS)]
     for patients in strata:
         # A hash shuffles alike under every version of every library.
         order = sorted(patients, key=lambda p: hashlib.sha256(f"{seed} {p}".encode()).digest())
         share = max(1, len(order) // FOLDS)
-        test += order[1 : 1 + share]
-        validation += order[1 + share : 1 + 2 * share]
-    return [test, validation]
+        for index, fold in enumerate(folds):
+            fold += order[1 + index * share : 1 + (index + 1) * share]
+    return folds
 
 
 def _drop_lookalikes(samples: Sequence[Sample], parts: np.ndarray) -> None:

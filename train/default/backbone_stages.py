@@ -1,6 +1,8 @@
 """The stages that make the backbones and their features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,12 @@ import torch
 from covfuse.model.backbones import EvidenceBackbone
 from covfuse.model.bundle import stored_weights
 from covfuse.model.network import Network
+from train.data.sample import Sample
 from train.default.crops import LabelledCrop
 from train.default.evidence import as_taught, features_of, teachers_opacity
-from train.default.examples import Examples
+from train.default.examples import Examples, reexported
+from train.default.features import Features
 from train.default.finetune import finetune
-from train.default.head import Features
 from train.default.settings import ARCHITECTURE, Settings
 from train.default.teacher import Teacher
 from train.default.thinning import thin_vgg
@@ -26,14 +29,18 @@ THINNING_CROPS = 48
 
 @dataclass(frozen=True)
 class Prepared:
-    """Crops, and the stage they came from."""
-
     crops: list[LabelledCrop]
-    stage: Stage
+    key: object
+    """What they were made from, for the stages that follow."""
+
+    def part(self, samples: Sequence[Sample]) -> "Prepared":
+        wanted = set(samples)
+        places = [index for index, crop in enumerate(self.crops) if crop.sample in wanted]
+        return Prepared([self.crops[index] for index in places], (self.key, places))
 
 
 def taught(data: Prepared, teacher: Teacher, cache: Path) -> Prepared:
-    stage = Stage.of(cache, "lesions", data.stage, teacher)
+    stage = Stage.of(cache, "lesions", data.key, teacher)
     backbones = list(teacher.network.backbones.values())
     opacities = stage.run(lambda: teachers_opacity(backbones, data.crops))
     return Prepared([as_taught(*pair) for pair in zip(data.crops, opacities, strict=True)], stage)
@@ -51,7 +58,7 @@ def learn_backbone(
     # A later pass should not repeat an earlier one's examples.
     seed = settings.seed + (int(start.info.weights_sha256[:6], 16) if start else 0)
     schedule = Schedule(settings.steps, settings.batch_size, seed)
-    stage = Stage.of(cache, name, data.stage, start, schedule)
+    stage = Stage.of(cache, name, data.key, start, schedule)
     backbone = network.backbones[name]
     assert isinstance(backbone, EvidenceBackbone)
 
@@ -79,10 +86,19 @@ def _from_imagenet(name: str, crops: list[LabelledCrop]) -> EvidenceBackbone:
 
 
 def pooled_features(
-    network: Network, stages: dict[str, Stage], data: Prepared, cache: Path
+    network: Network,
+    stages: dict[str, Stage],
+    data: Prepared,
+    cache: Path,
+    as_it_is: slice = slice(None),
+    exported: slice = slice(0),
 ) -> Features:
-    def of(name: str) -> torch.Tensor:
-        stage = Stage.of(cache, "features", stages[name], data.stage)
-        return stage.run(lambda: features_of(network.backbones[name], data.crops))
-
-    return Features([crop.sample for crop in data.crops], {name: of(name) for name in stages})
+    """Of some crops as they are, then of some as another scanner and viewer would give them."""
+    rng = np.random.default_rng(0)
+    crops = data.crops[as_it_is] + [reexported(crop, rng) for crop in data.crops[exported]]
+    evidence, activations = {}, {}
+    for name, backbone in network.backbones.items():
+        stage = Stage.of(cache, "features", stages[name], data.key, as_it_is, exported)
+        evidence[name], activations[name] = stage.run(partial(features_of, backbone, crops))
+    lung_shares = [float(crop.lung.mean()) for crop in crops]
+    return Features([crop.sample for crop in crops], evidence, activations, lung_shares)

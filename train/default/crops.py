@@ -1,5 +1,6 @@
 """The prepared data: each slice's lung crop with its masks, as 8-bit arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +46,13 @@ class LabelledCrop:
         return not self.sample.is_covid and bool((inside > 0.25).sum() < 0.18 * inside.size)
 
 
+def packed(image: np.ndarray, lung: np.ndarray, lesion: np.ndarray) -> np.ndarray:
+    layers = np.stack([(image - LOWEST_LEVEL) / (1 - LOWEST_LEVEL), lung, lesion])
+    return (layers * 255).round().clip(0, 255).astype(np.uint8)
+
+
 def crop_samples(
-    samples: list[Sample], finder: LungFinder, shape: tuple[int, int]
+    samples: Sequence[Sample], finder: LungFinder, shape: tuple[int, int]
 ) -> list[torch.Tensor | None]:
     """`LabelledCrop.layers` for each sample, or None where it shows almost no lung."""
     run = on_torch(finder)
@@ -60,12 +66,11 @@ def crop_samples(
         lesion = np.zeros(shape)
         if sample.lesion_mask:
             lesion = cut(read_mask(sample.lesion_mask, grey.shape), crop.box, shape)
-        layers = np.stack([(crop.image - LOWEST_LEVEL) / (1 - LOWEST_LEVEL), crop.lung, lesion])
-        results.append(torch.from_numpy((layers * 255).round().clip(0, 255).astype(np.uint8)))
+        results.append(torch.from_numpy(packed(crop.image, crop.lung, lesion)))
     return results
 
 
-def labelled(samples: list[Sample], layers: list[torch.Tensor | None]) -> list[LabelledCrop]:
+def labelled(samples: Sequence[Sample], layers: list[torch.Tensor | None]) -> list[LabelledCrop]:
     pairs = zip(samples, layers, strict=True)
     return [
         LabelledCrop(sample, each.numpy(), sample.lesion_mask is not None)

@@ -1,13 +1,20 @@
 """Runs trained backbones over the prepared crops."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import nn
 from tqdm import tqdm
 
-from covfuse.model.backbones import OPACITY
+from covfuse.model.backbones import (
+    OPACITY,
+    EvidenceBackbone,
+    EvidenceTrunk,
+    lung_mean,
+    pool_evidence,
+)
 from covfuse.model.engine import on_torch
 from covfuse.model.framing import resize
 from covfuse.model.network import Backbone
@@ -16,26 +23,43 @@ from train.default.crops import LabelledCrop
 HARD_NEGATIVE_EMPHASIS = 3
 
 
-def evidence_of(backbone: Backbone, crops: Sequence[LabelledCrop]) -> torch.Tensor:
-    """(N, channels, rows, columns)."""
+class _EvidenceAndActivations(nn.Module):
+    def __init__(self, trunk: EvidenceTrunk) -> None:
+        super().__init__()
+        self.trunk = trunk
+
+    def forward(self, crop: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        activations = self.trunk.activations(crop)
+        return self.trunk.evidence(self.trunk.logits(activations)), activations
+
+
+def _outputs(backbone: Backbone, crops: Sequence[LabelledCrop]) -> Iterator[list[torch.Tensor]]:
+    assert isinstance(backbone, EvidenceBackbone)
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    run = on_torch(backbone.trunk.to(device).to(memory_format=torch.channels_last))
-    evidence = [run(crop.image)[0] for crop in tqdm(crops, "lesion evidence", leave=False)]
+    run = on_torch(
+        _EvidenceAndActivations(backbone.trunk).to(device).to(memory_format=torch.channels_last)
+    )
+    for crop in tqdm(crops, "lesion evidence", leave=False):
+        yield [torch.from_numpy(each)[None] for each in run(crop.image)]
     backbone.cpu()
-    return torch.from_numpy(np.stack(evidence))
 
 
-@torch.no_grad()
-def features_of(backbone: Backbone, crops: Sequence[LabelledCrop]) -> torch.Tensor:
-    evidence = evidence_of(backbone, crops)
-    lungs = (torch.from_numpy(crop.lung)[None, None] for crop in crops)
-    pairs = zip(evidence, lungs, strict=True)
-    return torch.cat([backbone.pool(each[None], lung) for each, lung in pairs])
+def features_of(backbone: Backbone, crops: Sequence[LabelledCrop]) -> list[torch.Tensor]:
+    """Each crop's pooled evidence, and its mean activations, which the texture probe reads."""
+    rows = []
+    for crop, (evidence, activations) in zip(crops, _outputs(backbone, crops), strict=True):
+        lung = torch.from_numpy(crop.lung)[None, None]
+        rows.append((pool_evidence(evidence, lung), lung_mean(activations, lung)))
+    return [torch.cat(column) for column in zip(*rows, strict=True)]
 
 
 def teachers_opacity(teachers: Sequence[Backbone], crops: Sequence[LabelledCrop]) -> torch.Tensor:
     """(N, rows, columns): how sure the teachers are, together, of an opacity at each place."""
-    return torch.stack([evidence_of(each, crops)[:, OPACITY] for each in teachers]).mean(0)
+    opinions = [
+        torch.cat([evidence[:, OPACITY] for evidence, _ in _outputs(each, crops)])
+        for each in teachers
+    ]
+    return torch.stack(opinions).mean(0)
 
 
 def as_taught(crop: LabelledCrop, opacity: torch.Tensor) -> LabelledCrop:

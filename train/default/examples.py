@@ -1,7 +1,7 @@
 """Draws the augmented examples that the backbones learn from."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from covfuse.model.grey import anchored_lungs
 from train.data.augment import Rng, move, rescan, rewindow
 from train.data.augment_lesions import paint_opacities, paste_opacities
 from train.data.augment_mimics import paint_belly, paint_dome, paint_mass
-from train.default.crops import LabelledCrop
+from train.default.crops import LabelledCrop, packed
 
 ADDED_LESIONS = 0.35
 """The chance that a clear non-COVID slice is given lesions, and with them their label."""
@@ -46,7 +46,7 @@ class Examples:
         if rng.random() < BELLIES:
             lesion = lesion * lung
             image, lung = paint_belly(image, lung, rng)
-        image = anchored_lungs(rewindow(rescan(image, rng), rng), lung)
+        image = _resaved(image, lung, rng)
         return image[None], lung[None], lesion[None], np.array([is_covid, is_marked], np.float32)
 
     def _add_lesions(
@@ -61,3 +61,13 @@ class Examples:
         donor = self.donors[rng.integers(len(self.donors))]
         source, mask = move([donor.image, donor.lesion * donor.lung], rng, degrees=20, zoom=0.2)
         return *paste_opacities(image, lung, source, mask, rng), bool(donor.sample.is_covid)
+
+
+def reexported(crop: LabelledCrop, rng: Rng) -> LabelledCrop:
+    """The same slice from another scanner and viewer."""
+    image, lung, lesion = move([crop.image, crop.lung, crop.lesion], rng, degrees=5, zoom=0.08)
+    return replace(crop, layers=packed(_resaved(image, lung, rng), lung, lesion))
+
+
+def _resaved(image: np.ndarray, lung: np.ndarray, rng: Rng) -> np.ndarray:
+    return anchored_lungs(rewindow(rescan(image, rng), rng), lung)

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from covfuse.model.backbones import EvidenceBackbone, evidence_from, lung_weights
+from covfuse.model.backbones import EVIDENCE_FEATURES, EvidenceBackbone, lung_weights, pool_evidence
 from train.default.examples import Examples
 from train.loop import Schedule, fit
 
@@ -23,21 +23,22 @@ class _Objective(nn.Module):
     def __init__(self, backbone: EvidenceBackbone) -> None:
         super().__init__()
         self.backbone = backbone
-        self.log_weights = nn.Parameter(torch.full((backbone.feature_count,), -0.3))
+        self.log_weights = nn.Parameter(torch.full((EVIDENCE_FEATURES,), -0.3))
         self.bias = nn.Parameter(torch.zeros(()))
 
     def forward(
         self, image: torch.Tensor, lung: torch.Tensor, lesion: torch.Tensor, flags: torch.Tensor
     ) -> torch.Tensor:
         is_covid, is_marked = flags.T
-        logits = self.backbone.trunk.logits(image)
+        trunk = self.backbone.trunk
+        logits = trunk.logits(trunk.activations(image))
         with torch.autocast(image.device.type, enabled=False):
             # Other diseases have opacities too. They may teach what is typical, not what is opaque.
             other_disease = ((1 - is_covid) * (1 - is_marked)).view(-1, 1, 1, 1).bool()
             opacity, typical = logits.split(1, dim=1)
             opacity = torch.where(other_disease, opacity.detach(), opacity)
-            evidence = evidence_from(torch.cat([opacity, typical], 1))
-            logit = self.backbone.pool(evidence, lung) @ self.log_weights.exp() + self.bias
+            evidence = trunk.evidence(torch.cat([opacity, typical], 1))
+            logit = pool_evidence(evidence, lung) @ self.log_weights.exp() + self.bias
             p_label = torch.sigmoid(logit * (2 * is_covid - 1))
             slice_loss = -(LABEL_DOUBT + (1 - LABEL_DOUBT) * p_label).log().mean()
             lesion_loss = _lesion_loss(evidence, lung, lesion, is_covid, is_marked)
@@ -74,7 +75,8 @@ def finetune(
 ) -> list[float]:
     trunk, objective = backbone.trunk, _Objective(backbone)
     trunk.stages[: FROZEN_STAGES[name]].requires_grad_(False)
-    backbone.alone.requires_grad_(False)
+    for fitted_later in (trunk.texture, backbone.alone):
+        fitted_later.requires_grad_(False)
     head = [value for key, value in trunk.named_parameters() if not key.startswith("stages")]
     groups: list[dict[str, Any]] = [
         {"params": [each for each in trunk.stages.parameters() if each.requires_grad]},

@@ -1,9 +1,7 @@
 """What a bundle tells about its making: credits, curves, and the figures only training has."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,60 +9,57 @@ from matplotlib.figure import Figure as Canvas
 from scipy.ndimage import uniform_filter1d
 from scipy.stats import binomtest
 
-from covfuse.model.info import BundleInfo, DataCredit, Figure
+from covfuse.model.info import BundleInfo, Figure
 from covfuse.model.network import Network
 from covfuse.model.prediction import BACKBONE_TITLES
 from train.credits import SCORED_ONLY, training_credits
-from train.data.sample import Sample
 from train.data.split import Split
-from train.default.head import Features, fusion_problem
-from train.default.settings import Settings
+from train.default.classifier import Fitted
+from train.default.features import Features
+from train.default.settings import ARCHITECTURE, Settings
+from train.default.teacher import Teacher
 from train.evaluation.metrics import auc
 from train.evaluation.plots import png
 from train.evaluation.scorecard import REFUSALS
-from train.fusion_fit import ITERATIONS, WHALES, fit_rivals
+from train.fusion_fit import ITERATIONS, WHALES, FusionProblem, fit_rivals
 
-_HERE = Path(__file__).parent
 OPTIMISERS = "WOA against other fits of the same features"
 
 
-def credits(
-    samples: Sequence[Sample], settings: Settings, teacher: BundleInfo | None
-) -> tuple[DataCredit, ...]:
+def bundle_info(
+    split: Split, settings: Settings, teacher: Teacher | None, fitted: Fitted
+) -> BundleInfo:
+    samples = [*split.train, *split.validation, *split.test]
     uses = {sample.source: "training, calibration and test" for sample in samples}
     uses |= {settings.not_chest.name: "the gate"} if settings.not_chest else {}
     uses |= {path.name: SCORED_ONLY for path in settings.external}
-    return training_credits(uses, teacher, "through the teacher")
-
-
-def known_failures() -> tuple[str, ...]:
-    return tuple((_HERE / "known_failures.txt").read_text(encoding="utf-8").splitlines())
-
-
-def training_record(
-    split: Split,
-    settings: Settings,
-    teacher: BundleInfo | None,
-    losses: dict[str, list[float]],
-    curve: np.ndarray,
-) -> dict[str, Any]:
-    return {
-        "recipe": "default",
-        "seed": settings.seed,
-        "steps": settings.steps,
-        "batch_size": settings.batch_size,
-        "teacher_sha256": teacher and teacher.weights_sha256,
-        "started_from_teacher": settings.start_from is not None,
-        "slices": {part: len(samples) for part, samples in vars(split).items()},
-        "final_loss": {
-            name: round(float(np.mean(each[-100:])), 4) for name, each in losses.items()
+    failures = Path(__file__).with_name("known_failures.txt").read_text(encoding="utf-8")
+    return BundleInfo(
+        name=settings.name,
+        architecture=ARCHITECTURE,
+        calibration=fitted.calibration,
+        thresholds=fitted.thresholds,
+        data=training_credits(uses, teacher.info if teacher else None, "through the teacher"),
+        known_failures=tuple(failures.splitlines()),
+        training={
+            "recipe": "default",
+            "seed": settings.seed,
+            "steps": settings.steps,
+            "batch_size": settings.batch_size,
+            "cross_validation_steps": settings.cross_validation_steps,
+            "teacher_sha256": teacher and teacher.info.weights_sha256,
+            "started_from_teacher": settings.start_from is not None,
+            "slices": {part: len(samples) for part, samples in vars(split).items()},
+            "final_loss": {
+                name: round(float(np.mean(each[-100:])), 4) for name, each in fitted.losses.items()
+            },
+            "woa": {
+                "whales": WHALES,
+                "iterations": ITERATIONS,
+                "best_fitness_every_10": fitted.woa_curve[::10].round(5).tolist(),
+            },
         },
-        "woa": {
-            "whales": WHALES,
-            "iterations": ITERATIONS,
-            "best_fitness_every_10": curve[::10].round(5).tolist(),
-        },
-    }
+    )
 
 
 def write_curves(folder: Path, losses: dict[str, list[float]], curve: np.ndarray) -> None:
@@ -97,15 +92,15 @@ def gate_figures(refused: dict[str, tuple[int, int]]) -> list[Figure]:
 
 
 def optimiser_figures(
-    network: Network, training: Features, test: Features, seed: int
+    network: Network, problem: FusionProblem, test: Features, seed: int
 ) -> list[Figure]:
     labels = test.is_covid.numpy()
     if len(set(labels)) < 2:
         return []
-    rivals = fit_rivals(fusion_problem(network, training), seed)
+    rivals = fit_rivals(problem, seed)
     with torch.no_grad():
-        inputs = network.fusion.reduce(test.fused)
-        logits = {"WOA": network.fusion(test.fused).numpy()}
+        inputs = network.fusion.reduce(test.fused(network))
+        logits = {"WOA": network.fusion(test.fused(network)).numpy()}
     logits |= {name: rival(inputs) for name, rival in rivals.items()}
     basis = f"{len(labels)} test slices with lung, all sources together, before calibration"
     figure = partial(Figure, group=OPTIMISERS, basis=basis)

@@ -24,10 +24,13 @@ class Settings:
     external: tuple[Path, ...] = ()
     start_from: str | None = None
     name: str = "covfuse"
+    cross_validation_steps: int = 0
 
     def __post_init__(self) -> None:
         if self.steps < 1 or self.batch_size < 1 or self.seed < 0:
             raise InputError("--steps and --batch-size must be at least 1, and --seed at least 0.")
+        if self.cross_validation_steps < 0:
+            raise InputError("--cross-validate takes a number of steps, such as 400.")
         for path in self.external:
             if not path.exists():
                 raise InputError(f"{path} does not exist. Check --external.")
@@ -58,6 +61,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="BUNDLE",
         help="a bundle folder or Hub id: start from its backbones, not ImageNet, and learn from it",
     )
+    group.add_argument(
+        "--cross-validate",
+        type=int,
+        default=0,
+        metavar="STEPS",
+        help="also score the other four folds, each with its own backbones trained for STEPS",
+    )
     group.add_argument("--name", default=Settings.name, help="the bundle's name (%(default)s)")
 
 
@@ -70,4 +80,5 @@ def settings_from(args: argparse.Namespace) -> Settings:
         tuple(args.external),
         args.start_from,
         args.name,
+        args.cross_validate,
     )

@@ -53,10 +53,14 @@ def auc_figures(group: str, cohort: Cohort) -> list[Figure]:
     return _number(group, "AUC", cohort, auc_by_weights(cohort.labels, cohort.p_covid))
 
 
+def brief_figures(group: str, cohort: Cohort) -> list[Figure]:
+    return auc_figures(group, cohort) + _accuracy(group, cohort)
+
+
 def decision_figures(group: str, cohort: Cohort) -> list[Figure]:
     """The headline figures that depend on the calibration and the thresholds."""
     name, labelled, scored = cohort.name, cohort.labelled, cohort.scored
-    figures = share(group, f"{name}: accuracy at 0.5", scored, _is_right, "scored slices")
+    figures = _accuracy(group, cohort)
     if len(scored) < len(labelled):
         figures += share(group, f"{name}: accuracy, refusals as wrong", labelled, _is_right)
     figures += share(
@@ -133,6 +137,12 @@ def clear_lung_figures(group: str, cohort: Cohort) -> list[Figure]:
     return share(group, measure, clear, lambda each: not each.shows_heat, "scored clear slices")
 
 
+def unexplained_figures(group: str, cohort: Cohort) -> list[Figure]:
+    called = [each for each in cohort.scored if each.verdict == "COVID"]
+    measure = f"{cohort.name}: COVID verdicts with no visible heat"
+    return share(group, measure, called, lambda each: not each.shows_heat, "COVID verdicts")
+
+
 def false_positive_figures(group: str, cohort: Cohort) -> list[Figure]:
     return share(
         group,
@@ -166,6 +176,12 @@ def refusal_figures(group: str, cohort: Cohort) -> list[Figure]:
     if len(covid) < len(cohort.labelled) and len(cohort.scored) < len(cohort.labelled):
         figures += share(group, f"{cohort.name}: COVID slices refused", covid, is_refused)
     return figures + share(group, f"{cohort.name}: no-lung slices refused", lungless, is_refused)
+
+
+def _accuracy(group: str, cohort: Cohort) -> list[Figure]:
+    return share(
+        group, f"{cohort.name}: accuracy at 0.5", cohort.scored, _is_right, "scored slices"
+    )
 
 
 def _is_right(outcome: Outcome) -> bool:

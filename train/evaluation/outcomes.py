@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from covfuse.errors import InputError
-from covfuse.model.prediction import VISIBLE_EVIDENCE, Verdict
+from covfuse.model.prediction import Verdict
 from covfuse.scans.read import read_slice
 from train.data.blocks import likely_patients
 from train.data.lookalikes import thumbnail
@@ -59,7 +59,6 @@ def _outcome(model: "Model", sample: Sample, patient: str) -> Outcome:
     except InputError as error:
         return Outcome(sample, patient, "refused", reason=str(error))
     prediction = model.predict(scan)
-    maps = prediction.maps
     lesion = read_mask(sample.lesion_mask, prediction.shape) > 0.5 if sample.lesion_mask else None
     return Outcome(
         sample=sample,
@@ -68,9 +67,11 @@ def _outcome(model: "Model", sample: Sample, patient: str) -> Outcome:
         p_covid=prediction.p_covid,
         reason=prediction.reason,
         backbone_p_covid=prediction.backbone_p_covid,
-        shows_heat=any(heat.max() >= VISIBLE_EVIDENCE for heat in maps.values()),
+        shows_heat=prediction.shows_heat,
         has_lesion=None if lesion is None else bool(lesion.any()),
-        peak_in_lesion={} if lesion is None else {n: _peak_in(m, lesion) for n, m in maps.items()},
+        peak_in_lesion={}
+        if lesion is None
+        else {n: _peak_in(m, lesion) for n, m in prediction.maps.items()},
         thumbnail=thumbnail(scan),
     )
 

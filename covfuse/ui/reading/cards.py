@@ -5,7 +5,7 @@ from typing import Any
 from covfuse.model.prediction import BACKBONE_TITLES, Prediction, Verdict
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports.summary import summarise
-from covfuse.reports.wording import BACKBONES_DISAGREE, HEADLINES, MEANINGS, percent
+from covfuse.reports.wording import HEADLINES, MEANINGS, percent, slice_remarks
 from covfuse.scans.series import Series
 from covfuse.scans.upload import Upload
 from covfuse.ui.reading.scoring import Scoring
@@ -54,7 +54,7 @@ def _slice_card(prediction: Prediction) -> Card:
             (BACKBONE_TITLES[name], percent(p)) for name, p in prediction.backbone_p_covid.items()
         ],
         "affected": None if share is None else percent(share),
-        "remark": BACKBONES_DISAGREE if prediction.backbones_disagree else prediction.reason,
+        "remark": " ".join(slice_remarks(prediction)),
     }
 
 

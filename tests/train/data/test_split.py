@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from train.data.blocks import with_blocks
 from train.data.datasets import read_dataset
 from train.data.sample import Sample
 from train.data.split import split_samples
@@ -90,3 +91,19 @@ def test_radiopaedia_holds_back_lesions_and_trains_on_the_richest(real_data):
     split = split_samples(read_dataset(real_data / "radiopaedia"))
     assert all(sum(s.is_covid is True for s in p) >= 10 for p in (split.test, split.validation))
     assert {sample.patient for sample in split.train} >= {"v9", "v1", "v4"}
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_over_the_five_folds_each_slice_is_tested_once_and_never_beside_its_patient(files, has_ids):
+    samples = [
+        Sample(f, "site", i < 60, str(i // 2) if has_ids else "") for i, f in enumerate(files)
+    ]
+    samples = with_blocks(samples)
+    splits = [split_samples(samples, fold) for fold in range(5)]
+    tested = Counter(sample for split in splits for sample in split.test)
+    assert set(tested.values()) == {1}
+    assert len(tested) == (116 if has_ids else 120)  # a patient of each class always trains
+    for split, following in zip(splits, splits[1:] + splits[:1], strict=True):
+        assert split.validation == following.test
+        fitted_on = {sample.patient for sample in split.train + split.validation}
+        assert not fitted_on & {sample.patient for sample in split.test}

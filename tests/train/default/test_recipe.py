@@ -9,10 +9,15 @@ from PIL import Image
 
 import covfuse
 from covfuse.model.bundle import load_bundle, read_info
+from covfuse.model.locate import locate_bundle
+from covfuse.model.model import Model
+from covfuse.model.network import Network
 from covfuse.scans.phantom import phantom_slice
 from tests.train.default.tiny import tiny_arguments, train_tiny
 from train.__main__ import main
-from train.default import backbone_stages, gate_images, scout
+from train.default import backbone_stages, cross_validation, gate_images, scout
+from train.default.settings import ARCHITECTURE
+from train.evaluation.outcomes import predict_samples
 
 
 def test_class_folders_alone_give_a_model_that_tells_the_classes_apart(
@@ -86,6 +91,42 @@ def test_masks_and_other_images_train_every_part_anew(tmp_path, monkeypatch, mod
     assert not torch.equal(network.gate.centre, model.network.gate.centre)
     [gate] = [each for each in info.figures if each.measure.startswith("Images that are not")]
     assert "first 2/2, second 1/1" in gate.basis
+
+
+def test_cross_validation_scores_each_fold_with_backbones_that_never_saw_it(
+    class_folders, tmp_path, monkeypatch
+):
+    seen, tested = [], []
+
+    def note_lessons(name, backbone, examples, schedule, checkpoint):
+        seen.append(({crop.sample.patient for crop in examples.crops}, schedule.steps))
+        return [0.0]
+
+    def note_tests(model, samples):
+        tested.append({sample.patient for sample in samples})
+        return predict_samples(model, samples)
+
+    def untrained(name, crops):
+        return Network(ARCHITECTURE).backbones[name]
+
+    monkeypatch.setattr(backbone_stages, "finetune", note_lessons)
+    monkeypatch.setattr(backbone_stages, "_from_imagenet", untrained)
+    monkeypatch.setattr(cross_validation, "predict_samples", note_tests)
+    monkeypatch.setattr(covfuse, "load", lambda f: Model.open(locate_bundle(f), "torch"))
+    assert main(tiny_arguments(class_folders, tmp_path / "out", "--cross-validate", 3)) == 0
+    assert [steps for _, steps in seen] == [4] * 2 + [3] * 8
+    assert len(set.union(*tested)) == 8
+    for (patients, _), held_out in zip(seen[2::2], tested, strict=True):
+        assert not patients & held_out
+    figures = {each.measure: each for each in read_info(tmp_path / "out").figures}
+    assert "of 20 scored slices" in figures["phantoms, five folds: accuracy at 0.5"].basis
+
+
+def test_cross_validation_refuses_a_teacher_that_has_seen_the_data(class_folders, tmp_path, capsys):
+    data = shutil.copytree(class_folders, tmp_path / "soares")
+    assert main(tiny_arguments(data, tmp_path / "out", "--cross-validate", 3)) == 1
+    assert "has learnt from soares" in capsys.readouterr().err
+    assert not (tmp_path / "cache").exists()
 
 
 def test_one_class_is_refused_before_any_training(class_folders, tmp_path, capsys):

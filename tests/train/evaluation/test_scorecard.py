@@ -41,6 +41,22 @@ def test_a_bundle_gets_its_figures_with_unseen_sites_first(oracle, make_site, mo
     assert oracle.calls == 5 + 2 + 2 * 7
 
 
+def test_cross_validation_pools_every_folds_slices(oracle, make_site, monkeypatch):
+    rows = [("COVID", 0.9), ("non-COVID", 0.1), ("COVID", 0.4), ("non-COVID", 0.2)] * 2
+    home = read_dataset(
+        make_site("home", [(*row, name) for row, name in zip(rows, "abcdefgh", strict=True)])
+    )
+    monkeypatch.setattr("covfuse.load", lambda _: oracle)
+    monkeypatch.setattr(stability, "SLICES", 1)
+    others = [predict_samples(oracle, home[2:4]), predict_samples(oracle, home[4:])]
+    figures = scorecard.score_bundle(
+        oracle.location.folder, Split(home[2:], [], home[:2], []), [], others
+    )
+    found = {figure.measure: figure.value for figure in figures}
+    accuracies = {"": 1, ", fold 0": 1, ", fold 1": 0.5, ", fold 2": 0.75, ", five folds": 0.75}
+    assert {name: found[f"home{name}: accuracy at 0.5"] for name in accuracies} == accuracies
+
+
 def test_the_spread_across_exports_is_the_highest_less_the_lowest(oracle, make_site):
     samples = read_dataset(make_site("site", [("COVID", 0.5, "a")] * 3))
     cohort = Cohort("site", predict_samples(oracle, samples))
