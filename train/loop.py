@@ -1,4 +1,4 @@
-"""The one training loop: Accelerate, mixed precision on CUDA, checkpoints, a progress bar."""
+"""The one training loop: Accelerate, mixed precision, checkpoints, a progress bar."""
 
 import time
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
+from covfuse.model.cpu import has_bfloat16
 from train.stages import save_atomically
 
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]
@@ -21,7 +22,7 @@ Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]
 
 def make_accelerator() -> Accelerator:
     if not torch.cuda.is_available():
-        return Accelerator(cpu=True)
+        return Accelerator(cpu=True, mixed_precision="bf16" if has_bfloat16() else "no")
     return Accelerator(mixed_precision="bf16" if torch.cuda.is_bf16_supported() else "fp16")
 
 

@@ -54,7 +54,7 @@ def _blob(
     if not len(places):
         return np.zeros(where.shape, np.float32)
     row, column = places[rng.integers(len(places))]
-    down, across = np.indices(where.shape, np.float32, sparse=True)
+    down, across = np.indices((where.shape[0], where.shape[1]), np.float32, sparse=True)
     stretch = rng.uniform(0.8, 1.25)
     distance = np.hypot((down - row) * stretch, (across - column) / stretch)
     outline = radius * (1 + smooth_noise(where.shape, radius, rng) * rng.uniform(0.25, 1) * lobes)
