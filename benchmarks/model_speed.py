@@ -52,7 +52,7 @@ def main() -> None:
     args = parser.parse_args()
     model = covfuse.load()
     cpu = torch.backends.cpu.get_cpu_capability()
-    print(f"{cpu}, {torch.get_num_threads()} threads, engine {model.engine}")
+    print(f"{cpu}, {torch.get_num_threads()} threads, {model.engine}, int8: {model.is_int8}")
 
     paths = [p for p in sorted(args.slices.iterdir())[:60] if model.predict(p).verdict != "refused"]
     usual = median_ms(UsualScript(), paths[:10])

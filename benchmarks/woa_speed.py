@@ -57,7 +57,7 @@ def main() -> None:
     )
     parser.add_argument("mealpy_python", type=Path)
     parser.add_argument("--rows", type=int, default=2000)
-    parser.add_argument("--inputs", type=int, default=8)
+    parser.add_argument("--inputs", type=int, default=10)
     parser.add_argument("--hidden", type=int, default=3)
     parser.add_argument("--iterations", type=int, default=ITERATIONS)
     args = parser.parse_args()

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from covfuse.errors import ModelError
 from covfuse.model.info import FORMAT_VERSION, INFO_FILE, WEIGHTS_FILE, BundleInfo
+from covfuse.model.int8 import rounded_relus
 from covfuse.model.network import Network
 
 _FULL_PRECISION = ("gate.", "fusion.")
@@ -63,6 +64,11 @@ def load_bundle(folder: Path) -> tuple[Network, BundleInfo]:
         network.load_state_dict(safetensors.torch.load(data), strict=True)
     except (RuntimeError, IndexError, safetensors.SafetensorError) as error:
         raise _damaged(folder / WEIGHTS_FILE, str(error)) from error
+    for name, ceilings in info.int8_ceilings.items():
+        if name not in network.backbones or set(ceilings) != set(
+            rounded_relus(network.backbones[name].trunk)
+        ):
+            raise _damaged(folder / INFO_FILE, f"its int8 ceilings don't fit {name}'s layers")
     return network.eval().requires_grad_(False), info
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
 FORMAT_VERSION = 1
 INFO_FILE = "bundle.json"
@@ -84,6 +84,8 @@ class BundleInfo(Record):
     architecture: Architecture
     calibration: Calibration = Calibration()
     thresholds: Thresholds
+    int8_ceilings: dict[str, dict[str, PositiveFloat]] = {}
+    """By backbone, then by ReLU. A backbone without them always runs in 32 bits."""
     weights_sha256: str = ""
     licence: str = "cc-by-nc-sa-4.0"
     data: tuple[DataCredit, ...] = ()

@@ -12,9 +12,11 @@ import torch
 from covfuse.model import series
 from covfuse.model.backbones import OPACITY
 from covfuse.model.bundle import load_bundle
+from covfuse.model.cpu import has_int8
 from covfuse.model.engine import Run, on_openvino, on_torch
 from covfuse.model.gradcam import explain
 from covfuse.model.info import BundleInfo
+from covfuse.model.int8 import in_int8
 from covfuse.model.locate import BundleLocation
 from covfuse.model.lung_areas import lung_areas
 from covfuse.model.lungs import VIEW_SHAPE
@@ -35,11 +37,10 @@ class Model:
         self, network: Network, info: BundleInfo, location: BundleLocation, engine: Engine
     ) -> None:
         self.network, self.info, self.location, self.engine = network, info, location, engine
+        self.is_int8 = engine == "openvino" and has_int8() and bool(info.int8_ceilings)
+        # The lung finder stays in 32 bits: an outline that moves by a pixel moves the whole crop.
         self._find_lungs = self._start("lungs", network.lung_finder, VIEW_SHAPE)
-        self._trunks = {
-            name: self._start(name, backbone.trunk, info.architecture.input_shape)
-            for name, backbone in network.backbones.items()
-        }
+        self._trunks = {name: self._start_trunk(name) for name in network.backbones}
 
     @classmethod
     def open(cls, location: BundleLocation, engine: Engine | None = None) -> Model:
@@ -49,7 +50,7 @@ class Model:
 
     @property
     def version(self) -> str:
-        """Changes with anything that changes an answer."""
+        """Changes with the weights, the calibration and the thresholds."""
         info = self.info
         settings = f"{info.weights_sha256} {info.calibration} {info.thresholds}"
         return f"{info.name}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"
@@ -95,6 +96,12 @@ class Model:
             quarter_turns=crop.quarter_turns,
             heat=Heat(explained.maps, shown, crop.to_input),
         )
+
+    def _start_trunk(self, name: str) -> Run:
+        trunk: torch.nn.Module = self.network.backbones[name].trunk
+        if self.is_int8 and (ceilings := self.info.int8_ceilings.get(name)):
+            trunk = in_int8(trunk, ceilings)
+        return self._start(name, trunk, self.info.architecture.input_shape)
 
     def _start(self, name: str, module: torch.nn.Module, shape: tuple[int, int]) -> Run:
         if self.engine != "openvino":

@@ -24,6 +24,7 @@ class _Residual(nn.Module):
                 nn.Conv2d(width, outputs, 1),
             ]
         self.names = [f"conv{number}" for number in range(1, len(path) + 1)]
+        self.relus = nn.ModuleList(nn.ReLU(inplace=True) for _ in path)
         for name, conv in zip(self.names, path, strict=True):
             self.add_module(name, conv)
         shortcut = [nn.Conv2d(inputs, outputs, 1, stride)] if inputs != outputs else []
@@ -31,9 +32,9 @@ class _Residual(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         y = x
-        for name in self.names[:-1]:
-            y = self.get_submodule(name)(y).relu_()
-        return self.get_submodule(self.names[-1])(y).add_(self.downsample(x)).relu_()
+        for name, relu in zip(self.names[:-1], self.relus, strict=False):
+            y = relu(self.get_submodule(name)(y))
+        return self.relus[-1](self.get_submodule(self.names[-1])(y).add_(self.downsample(x)))
 
 
 def resnet_stages(depth: Literal[18, 50], count: int) -> nn.Sequential:

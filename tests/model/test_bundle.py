@@ -57,6 +57,13 @@ def test_damaged_json_is_named(folder, text):
         covfuse.load(folder)
 
 
+@pytest.mark.parametrize("ceilings", [{"vgg16": {"stages.99": 1}}, {"alexnet": {}}])
+def test_ceilings_for_other_layers_are_named_as_damage(folder, ceilings):
+    edit(folder, int8_ceilings=ceilings)
+    with pytest.raises(covfuse.ModelError, match=f"{INFO_FILE} is damaged: its int8 ceilings"):
+        covfuse.load(folder)
+
+
 def test_loading_leaves_the_callers_random_numbers_alone():
     before = torch.get_rng_state()
     load_bundle(DEFAULT_BUNDLE)

@@ -3,6 +3,8 @@ import pytest
 import torch
 
 from covfuse.model import engine
+from covfuse.model.backbones import TEXTURE
+from covfuse.model.int8 import in_int8
 from covfuse.model.model import Model
 
 
@@ -17,6 +19,33 @@ def test_the_default_engine_agrees_with_torch(model, clear_phantom, diseased_pha
     reference = Model.open(model.location, "torch")
     for phantom in (clear_phantom, diseased_phantom):
         assert_same_answer(model.predict(phantom.scan), reference.predict(phantom.scan))
+
+
+def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
+    model, diseased_phantom, monkeypatch
+):
+    monkeypatch.setattr("covfuse.model.model.has_int8", lambda: False)
+    plain, reference = Model.open(model.location, "openvino"), Model.open(model.location, "torch")
+    assert not plain.is_int8
+    result, expected = (each.predict(diseased_phantom.scan) for each in (plain, reference))
+    np.testing.assert_allclose(result.maps["resnet50"], expected.maps["resnet50"], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["vgg16", "resnet50"])
+def test_a_trunk_in_int8_is_rounded_and_still_follows_the_trunk(model, name):
+    trunk = model.network.backbones[name].trunk
+    crop = torch.rand(1, 1, 64, 64, generator=torch.Generator().manual_seed(0)) * 0.4
+    before = trunk(crop)
+    rounded = in_int8(trunk, model.info.int8_ceilings[name])
+    assert len(rounded.activations(crop).unique()) <= 256 < len(trunk.activations(crop).unique())
+    torch.testing.assert_close(rounded(crop)[:, :TEXTURE], before[:, :TEXTURE], atol=0.1, rtol=0)
+    assert torch.equal(trunk(crop), before)
+
+
+def test_graphs_with_other_ceilings_are_cached_apart(model):
+    trunk, ceilings = model.network.vgg16.trunk, model.info.int8_ceilings["vgg16"]
+    doubled = {name: 2 * ceiling for name, ceiling in ceilings.items()}
+    assert str(in_int8(trunk, ceilings)) != str(in_int8(trunk, doubled))
 
 
 def test_the_default_engine_agrees_with_torch_on_real_scans(model, real_data):

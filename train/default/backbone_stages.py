@@ -17,6 +17,7 @@ from train.default.evidence import as_taught, features_of, teachers_opacity
 from train.default.examples import Examples, reexported
 from train.default.features import Features
 from train.default.finetune import finetune
+from train.default.int8_fit import round_weights
 from train.default.settings import ARCHITECTURE, Settings
 from train.default.teacher import Teacher
 from train.default.thinning import thin_vgg
@@ -67,6 +68,7 @@ def learn_backbone(
         first = start.network.backbones[name] if start else _from_imagenet(name, data.crops)
         backbone.load_state_dict(first.state_dict())
         losses = finetune(name, backbone, Examples(data.crops), schedule, stage.checkpoint)
+        round_weights(backbone.trunk)
         return {"weights": stored_weights(backbone), "losses": losses}
 
     result = stage.run(make, on_every_process=True)

@@ -12,6 +12,7 @@ from train.data.sample import Sample
 from train.data.split import Split
 from train.default import head
 from train.default.backbone_stages import Prepared, learn_backbone, pooled_features, taught
+from train.default.int8_fit import fit_ceilings
 from train.default.settings import Settings
 from train.default.teacher import Teacher
 from train.fusion_fit import FusionProblem
@@ -21,8 +22,9 @@ from train.stages import Stage
 @dataclass(frozen=True, eq=False)
 class Fitted:
     stages: dict[str, Stage]
-    """By backbone, as are the losses."""
+    """By backbone, as are the losses and the ceilings."""
     losses: dict[str, list[float]]
+    int8_ceilings: dict[str, dict[str, float]]
     problem: FusionProblem
     woa_curve: np.ndarray
     calibration: Calibration
@@ -66,4 +68,7 @@ def fit_classifier(
     calibration, thresholds = head.calibrate(network, held_back)
     # Now that the validation patients have served, the probes can learn from them too.
     head.fit_texture(network, everything)
-    return Fitted(stages, losses, problem, curve, calibration, thresholds)
+    ceilings = {
+        name: fit_ceilings(each.trunk, validation.crops) for name, each in network.backbones.items()
+    }
+    return Fitted(stages, losses, ceilings, problem, curve, calibration, thresholds)

@@ -39,6 +39,7 @@ def bundle_info(
         architecture=ARCHITECTURE,
         calibration=fitted.calibration,
         thresholds=fitted.thresholds,
+        int8_ceilings=fitted.int8_ceilings,
         data=training_credits(uses, teacher.info if teacher else None, "through the teacher"),
         known_failures=tuple(failures.splitlines()),
         training={

@@ -9,6 +9,7 @@ from PIL import Image
 
 import covfuse
 from covfuse.model.bundle import load_bundle, read_info
+from covfuse.model.int8 import RoundedWeights, integer_convolutions
 from covfuse.model.locate import locate_bundle
 from covfuse.model.model import Model
 from covfuse.model.network import Network
@@ -40,6 +41,14 @@ def test_a_bundle_records_its_curve_its_figures_and_its_teachers_data(tiny_bundl
     assert {"WOA: AUC", "Adam: AUC", "phantoms: AUC"} <= {each.measure for each in info.figures}
     assert {credit.name: credit.use for credit in info.data}["soares"] == "through the teacher"
     assert (tiny_bundle / "plots" / "training.png").exists()
+
+
+def test_a_new_bundle_is_ready_for_int8(tiny_bundle):
+    network, info = load_bundle(tiny_bundle)
+    assert set(info.int8_ceilings) == {"vgg16", "resnet50"}
+    for conv in integer_convolutions(network.resnet50.trunk):
+        rounded = RoundedWeights(conv.weight)(conv.weight)
+        torch.testing.assert_close(rounded, conv.weight, rtol=2e-3, atol=1e-6)
 
 
 def test_a_second_run_reuses_every_stage(tiny_bundle, class_folders, monkeypatch):
