@@ -97,6 +97,8 @@ def content_box(image: np.ndarray) -> Box:
         rows, columns = (np.flatnonzero(np.ptp(view, axis=axis) > tolerance) for axis in (1, 0))
         if len(rows) < 16 or len(columns) < 16:
             break
+        if (rows[-1] - rows[0] + 1, columns[-1] - columns[0] + 1) == view.shape:
+            break
         left, top = box.left, box.top
         box = Box(
             left + int(columns[0]),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from covfuse.model.framing import resize
 from covfuse.model.network import Network
 
 
@@ -24,7 +25,7 @@ def explain(network: Network, activations: dict[str, np.ndarray], lung: np.ndarr
     backbones = network.backbones
     with torch.inference_mode(False), torch.enable_grad():
         layers = [torch.tensor(activations[name][None], requires_grad=True) for name in backbones]
-        mask = torch.from_numpy(lung)[None, None]
+        mask = torch.from_numpy(resize(lung, activations["vgg16"].shape[1:]))[None, None]
         features = [
             backbone.pool(layer, mask)
             for backbone, layer in zip(backbones.values(), layers, strict=True)

@@ -37,16 +37,17 @@ class RoundedWeights(nn.Module):
 
 
 def rounded_relus(trunk: nn.Module) -> dict[str, nn.ReLU]:
-    return {
-        name: layer
-        for name, layer in trunk.named_modules()
-        if name.startswith("stages.") and isinstance(layer, nn.ReLU)
-    }
+    """Those between the stages' layers. The last feeds the texture probe, which is sensitive."""
+    layers = trunk.named_modules()
+    relus = [
+        (n, each) for n, each in layers if n.startswith("stages.") and isinstance(each, nn.ReLU)
+    ]
+    return dict(relus[:-1])
 
 
 def integer_convolutions(trunk: nn.Module) -> list[nn.Conv2d]:
     """Those that read a rounded ReLU. The first reads the image, whose faint greys matter."""
-    layers = [*trunk.get_submodule("stages").modules(), *trunk.get_submodule("narrow").modules()]
+    layers = trunk.get_submodule("stages").modules()
     return [each for each in layers if isinstance(each, nn.Conv2d)][1:]
 
 

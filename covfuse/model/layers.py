@@ -3,14 +3,15 @@
 import torch
 from torch import nn
 
-IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
-IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
+IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
+IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])
 
 
 def as_imagenet(grey: torch.Tensor) -> torch.Tensor:
     """(N, 1, H, W) in about [0, 1], as the three channels that ImageNet networks expect."""
-    colour = (grey - IMAGENET_MEAN.to(grey.device)) / IMAGENET_STD.to(grey.device)
-    return colour.contiguous(memory_format=torch.channels_last)
+    mean, spread = IMAGENET_MEAN.to(grey.device), IMAGENET_STD.to(grey.device)
+    # Made with the channels last, as convolutions read them, so that no engine reorders them.
+    return ((grey.permute(0, 2, 3, 1) - mean) / spread).permute(0, 3, 1, 2)
 
 
 def conv_relu(inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> nn.Sequential:

@@ -58,6 +58,8 @@ class Sighting:
     frame: Box
     """The image without its borders."""
     view: Box
+    image: np.ndarray
+    """The grey levels in `view`, at the size that the finder sees."""
     lung: np.ndarray
     """Probability, over `view`."""
     gate_features: np.ndarray
@@ -84,9 +86,10 @@ def close_view(lungs: Box, frame: Box) -> Box:
 
 
 def _look(image: np.ndarray, frame: Box, view: Box, run: Run) -> Sighting:
-    logits, features = run(stretch(cut(image, view, VIEW_SHAPE)))
+    seen = cut(image, view, VIEW_SHAPE)
+    logits, features = run(stretch(seen))
     lung = 1 / (1 + np.exp(-resize(logits[0], VIEW_SHAPE).clip(-20, 20)))
-    return Sighting(frame, view, _without_specks(lung), features)
+    return Sighting(frame, view, seen, _without_specks(lung), features)
 
 
 def _without_specks(lung: np.ndarray) -> np.ndarray:
@@ -94,4 +97,4 @@ def _without_specks(lung: np.ndarray) -> np.ndarray:
     areas = stats[:, cv2.CC_STAT_AREA].copy()
     areas[0] = 0
     kept = (areas >= max(0.05 * areas.max(), 12)).astype(np.uint8)
-    return lung * cv2.dilate(kept[np.asarray(labels, int)], np.ones((3, 3), np.uint8))
+    return lung * cv2.dilate(kept.take(labels), np.ones((3, 3), np.uint8))

@@ -29,6 +29,9 @@ from covfuse.scans.upload import UploadSource
 
 Engine = Literal["openvino", "torch", "cuda"]
 
+INT8_DOUBT = 0.015
+"""A slice that int8 puts this near a threshold is scored again in 32 bits."""
+
 
 class Model:
     """Safe to call from several threads at once."""
@@ -37,16 +40,25 @@ class Model:
         self, network: Network, info: BundleInfo, location: BundleLocation, engine: Engine
     ) -> None:
         self.network, self.info, self.location, self.engine = network, info, location, engine
-        self.is_int8 = engine == "openvino" and has_int8() and bool(info.int8_ceilings)
         # The lung finder stays in 32 bits: an outline that moves by a pixel moves the whole crop.
         self._find_lungs = self._start("lungs", network.lung_finder, VIEW_SHAPE)
-        self._trunks = {name: self._start_trunk(name) for name in network.backbones}
+        shape, ceilings = info.architecture.input_shape, info.int8_ceilings
+        trunks = {name: backbone.trunk for name, backbone in network.backbones.items()}
+        self._trunks = {name: self._start(name, trunk, shape) for name, trunk in trunks.items()}
+        self._int8_trunks = {
+            name: self._start(name, in_int8(trunks[name], ceilings[name]), shape)
+            for name in (ceilings if engine == "openvino" and has_int8() else ())
+        }
 
     @classmethod
     def open(cls, location: BundleLocation, engine: Engine | None = None) -> Model:
         """By default on CUDA where there is a GPU, else on OpenVINO. "torch" is the reference."""
         engine = engine or ("cuda" if torch.cuda.is_available() else "openvino")
         return cls(*load_bundle(location.folder), location, engine)
+
+    @property
+    def is_int8(self) -> bool:
+        return bool(self._int8_trunks)
 
     @property
     def version(self) -> str:
@@ -75,10 +87,18 @@ class Model:
         crop = prepare(scan, self._find_lungs, self.network.gate, self.info.architecture)
         if isinstance(crop, Refusal):
             return Prediction("refused", shape, refusal=crop)
-        return self._score(crop, shape)
+        prediction = self._score(crop, shape, self._trunks | self._int8_trunks)
+        if self.is_int8 and self._is_close_call(prediction):
+            return self._score(crop, shape, self._trunks)
+        return prediction
 
-    def _score(self, crop: Crop, shape: tuple[int, int]) -> Prediction:
-        activations = {name: run(crop.image)[0] for name, run in self._trunks.items()}
+    def _is_close_call(self, prediction: Prediction) -> bool:
+        """Whether rounding may have tipped the verdict, which must not depend on the machine."""
+        verdict, p_covid = self.info.thresholds.verdict, prediction.p_covid or 0
+        return verdict(p_covid - INT8_DOUBT) != verdict(p_covid + INT8_DOUBT)
+
+    def _score(self, crop: Crop, shape: tuple[int, int], trunks: dict[str, Run]) -> Prediction:
+        activations = {name: run(crop.image)[0] for name, run in trunks.items()}
         explained = explain(self.network, activations, crop.lung)
         p_covid = float(self.info.calibration.p_covid(explained.logit))
         opacity = None
@@ -96,12 +116,6 @@ class Model:
             quarter_turns=crop.quarter_turns,
             heat=Heat(explained.maps, shown, crop.to_input),
         )
-
-    def _start_trunk(self, name: str) -> Run:
-        trunk: torch.nn.Module = self.network.backbones[name].trunk
-        if self.is_int8 and (ceilings := self.info.int8_ceilings.get(name)):
-            trunk = in_int8(trunk, ceilings)
-        return self._start(name, trunk, self.info.architecture.input_shape)
 
     def _start(self, name: str, module: torch.nn.Module, shape: tuple[int, int]) -> Run:
         if self.engine != "openvino":

@@ -73,7 +73,7 @@ def prepare(scan: Slice, run: Run, gate: Gate, architecture: Architecture) -> Cr
     crop = lung_crop(grey, sighting, architecture.input_shape)
     if crop is None:
         return Refusal.NO_LUNG
-    if not scan.is_hounsfield and _is_clipped(grey, sighting):
+    if not scan.is_hounsfield and _is_clipped(sighting):
         return Refusal.CLIPPED_WINDOW
     if not opinion.is_upright_chest:
         return Refusal.NOT_AXIAL_CHEST_CT
@@ -118,13 +118,12 @@ def whole_image(grey: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return (cut(grey, Box.of(grey), shape) - low) / (high - low)
 
 
-def _is_clipped(grey: np.ndarray, sighting: Sighting) -> bool:
+def _is_clipped(sighting: Sighting) -> bool:
     """Whether most of the aerated lung is one flat black, as in a mediastinal window."""
-    image = cut(grey, sighting.view, sighting.lung.shape)
-    darkest, tissue = anchors(image, sighting.lung)
+    darkest, tissue = anchors(sighting.image, sighting.lung)
     if darkest > 0.1 * tissue:  # a flat grey is the scanner's own floor, not the window's
         return False
     core = cv2.erode((sighting.lung > 0.5).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    levels = (image[core] - darkest) / (tissue - darkest)
+    levels = (sighting.image[core] - darkest) / (tissue - darkest)
     # Dense lesions survive any window, so they are not counted.
     return bool((levels <= 0.006).sum() > MAX_CLIPPED_SHARE * (levels < 0.3).sum())

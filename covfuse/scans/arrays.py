@@ -30,6 +30,8 @@ def slice_from_array(values: np.ndarray, name: str, levels: Levels | None = None
     check_shape(*values.shape[:2])
     if values.dtype == bool:
         values = values.astype(np.uint8) * 255
+    if values.ndim == 3 and values.shape[2] == 3 and _is_grey(values):
+        values = values[..., 0]
     grey, coloured_share = (
         (_grey(values), _coloured_share(values)) if values.ndim == 3 else (values, 0.0)
     )
@@ -54,6 +56,10 @@ def _is_grey_or_opaque(planes: np.ndarray) -> bool:
     return is_flat or np.array_equal(planes[0], planes[1], equal_nan=True)
 
 
+def _is_grey(channels: np.ndarray) -> bool:
+    return all(np.array_equal(channels[..., 0], channels[..., i]) for i in (1, 2))
+
+
 def _coloured_share(channels: np.ndarray) -> float:
     if channels.shape[2] < 3:
         return 0.0
@@ -68,7 +74,7 @@ def _grey(channels: np.ndarray) -> np.ndarray:
     """As it looks on a black screen."""
     count = channels.shape[2]
     grey = channels[..., 0]
-    if count >= 3 and not all(np.array_equal(grey, channels[..., i]) for i in (1, 2)):
+    if count >= 3 and not _is_grey(channels):
         grey = np.zeros(grey.shape, np.float32)
         for i, weight in enumerate(LUMA):
             grey += channels[..., i] * np.float32(weight)

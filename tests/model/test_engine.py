@@ -4,7 +4,9 @@ import torch
 
 from covfuse.model import engine
 from covfuse.model.backbones import TEXTURE
+from covfuse.model.info import Thresholds
 from covfuse.model.int8 import in_int8
+from covfuse.model.layers import as_imagenet
 from covfuse.model.model import Model
 
 
@@ -31,13 +33,25 @@ def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
     np.testing.assert_allclose(result.maps["resnet50"], expected.maps["resnet50"], atol=1e-4)
 
 
+def test_a_close_call_in_int8_is_scored_again_in_32_bits(model, diseased_phantom, monkeypatch):
+    monkeypatch.setattr("covfuse.model.model.has_int8", lambda: True)
+    quick, scan = Model.open(model.location, "openvino"), diseased_phantom.scan
+    exact = Model.open(model.location, "torch").predict(scan)
+    rounded = quick.predict(scan)
+    assert not np.allclose(rounded.maps["vgg16"], exact.maps["vgg16"], atol=1e-4)
+    close = Thresholds(low=0, high=rounded.p_covid)
+    quick.info = quick.info.model_copy(update={"thresholds": close})
+    np.testing.assert_allclose(quick.predict(scan).maps["vgg16"], exact.maps["vgg16"], atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["vgg16", "resnet50"])
 def test_a_trunk_in_int8_is_rounded_and_still_follows_the_trunk(model, name):
     trunk = model.network.backbones[name].trunk
     crop = torch.rand(1, 1, 64, 64, generator=torch.Generator().manual_seed(0)) * 0.4
     before = trunk(crop)
     rounded = in_int8(trunk, model.info.int8_ceilings[name])
-    assert len(rounded.activations(crop).unique()) <= 256 < len(trunk.activations(crop).unique())
+    stem, rounded_stem = (each.stages[:2](as_imagenet(crop)) for each in (trunk, rounded))
+    assert len(rounded_stem.unique()) <= 256 < len(stem.unique())
     torch.testing.assert_close(rounded(crop)[:, :TEXTURE], before[:, :TEXTURE], atol=0.1, rtol=0)
     assert torch.equal(trunk(crop), before)
 

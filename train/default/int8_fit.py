@@ -22,7 +22,7 @@ def round_weights(trunk: nn.Module) -> None:
 
 @torch.no_grad()
 def fit_ceilings(trunk: nn.Module, held_back: Sequence[LabelledCrop]) -> dict[str, float]:
-    """Each ReLU's highest output on a typical slice. Rare peaks are cut, for finer steps."""
+    """Each ReLU's peak on three slices in four. Rarer peaks are cut, for finer steps."""
     names = {layer: name for name, layer in rounded_relus(trunk).items()}
     peaks = defaultdict(list)
 
@@ -34,4 +34,6 @@ def fit_ceilings(trunk: nn.Module, held_back: Sequence[LabelledCrop]) -> dict[st
         trunk(torch.from_numpy(crop.image)[None, None])
     for hook in hooks:
         hook.remove()
-    return {name: max(round(float(np.median(each)), 3), 0.001) for name, each in peaks.items()}
+    return {
+        name: max(round(float(np.percentile(each, 75)), 3), 0.001) for name, each in peaks.items()
+    }
