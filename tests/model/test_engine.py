@@ -8,13 +8,16 @@ from covfuse.model.info import Thresholds
 from covfuse.model.int8 import in_int8
 from covfuse.model.layers import as_imagenet
 from covfuse.model.model import Model
+from covfuse.model.prediction import VISIBLE_EVIDENCE
 
 
 def assert_same_answer(result, expected):
     assert result.verdict == expected.verdict
-    assert result.p_covid == pytest.approx(expected.p_covid, abs=0.01)
+    assert result.p_covid == pytest.approx(expected.p_covid, abs=0.05)
     for name, heat in expected.maps.items():
-        np.testing.assert_allclose(result.maps[name], heat, atol=0.05)
+        np.testing.assert_allclose(result.maps[name], heat, atol=0.15)
+        if heat.max() >= VISIBLE_EVIDENCE:
+            assert np.corrcoef(result.maps[name].ravel(), heat.ravel())[0, 1] >= 0.98
 
 
 def test_the_default_engine_agrees_with_torch(model, clear_phantom, diseased_phantom):

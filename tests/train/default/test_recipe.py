@@ -53,7 +53,7 @@ def test_a_new_bundle_is_ready_for_int8(tiny_bundle):
 
 def test_a_second_run_reuses_every_stage(tiny_bundle, class_folders, monkeypatch):
     monkeypatch.delattr(backbone_stages, "finetune")
-    monkeypatch.delattr(backbone_stages, "features_of")
+    monkeypatch.setattr(backbone_stages, "features_of", lambda *_: pytest.fail("ran again"))
     again = tiny_bundle.parent / "again"
     assert main(tiny_arguments(class_folders, again)) == 0
     assert read_info(again).weights_sha256 == read_info(tiny_bundle).weights_sha256
