@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
-from torch.nn import functional
 
 from covfuse.model.fusion import mlp_logits, mlp_size
 from train.woa import Optimum, minimise
@@ -41,7 +40,9 @@ class FusionProblem:
     def loss(self, population: torch.Tensor) -> torch.Tensor:
         """Each weight vector's cross-entropy, plus a little weight decay."""
         rightness = mlp_logits(population, self.inputs).mul_(2 * self.is_covid.float() - 1)
-        return DECAY * population.square().sum(1) - functional.logsigmoid(rightness) @ self.shares
+        # logsigmoid takes ten times as long.
+        log_likelihood = rightness.sigmoid().clamp(min=1e-30).log() @ self.shares
+        return DECAY * population.square().sum(1) - log_likelihood
 
 
 def fit_by_woa(problem: FusionProblem, seed: int, iterations: int = ITERATIONS) -> Optimum:
