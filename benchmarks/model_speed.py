@@ -61,6 +61,7 @@ def main() -> None:
     files, trunks = sorted(args.series.iterdir()), eager_trunks()
     eager_series(files[:BATCH], trunks)
     eager = 1000 * seconds(eager_series, files[: 3 * BATCH], trunks) / len(files[: 3 * BATCH])
+    model.predict_series(files[:BATCH])  # the same warm-up as the baseline's
     started = time.perf_counter()
     [series] = model.predict_series(args.series)
     ours = 1000 * (time.perf_counter() - started) / len(series.slices)

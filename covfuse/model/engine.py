@@ -4,10 +4,10 @@ import contextlib
 import hashlib
 import os
 import tempfile
-import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any
 
@@ -33,7 +33,7 @@ def on_torch(module: nn.Module) -> Run:
     return run
 
 
-def on_openvino(module: nn.Module, shape: tuple[int, int], identity: str) -> Run:
+def on_openvino(module: nn.Module, shape: tuple[int, int], identity: str, streams: int = 1) -> Run:
     """The module compiled for this CPU. Converting it takes seconds, so `identity` caches it."""
     openvino = import_openvino()
     made_from = f"{identity} {shape} {module} {openvino.__version__}"
@@ -51,12 +51,17 @@ def on_openvino(module: nn.Module, shape: tuple[int, int], identity: str) -> Run
         _keep(graph, cached)
     # Left alone, some CPUs would compute in 16 bits, and answer differently from others.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-    compiled = core.compile_model(graph, "CPU", settings)
-    request, turn = compiled.create_infer_request(), threading.Lock()
+    compiled = core.compile_model(graph, "CPU", settings | {"NUM_STREAMS": str(streams)})
+    idle: SimpleQueue[Any] = SimpleQueue()
+    for _ in range(streams):
+        idle.put(compiled.create_infer_request())
 
     def run(image: np.ndarray) -> tuple[np.ndarray, ...]:
-        with turn:
+        request = idle.get()
+        try:
             return tuple(each[0] for each in request.infer(image[None, None]).to_tuple())
+        finally:
+            idle.put(request)
 
     return run
 

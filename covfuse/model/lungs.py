@@ -97,4 +97,4 @@ def _without_specks(lung: np.ndarray) -> np.ndarray:
     areas = stats[:, cv2.CC_STAT_AREA].copy()
     areas[0] = 0
     kept = (areas >= max(0.05 * areas.max(), 12)).astype(np.uint8)
-    return lung * cv2.dilate(kept.take(labels), np.ones((3, 3), np.uint8))
+    return lung * cv2.dilate(kept.take(np.asarray(labels, np.int32)), np.ones((3, 3), np.uint8))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from functools import cached_property, partial
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -12,24 +13,23 @@ import torch
 from covfuse.model import series
 from covfuse.model.backbones import OPACITY
 from covfuse.model.bundle import load_bundle
-from covfuse.model.cpu import has_int8
-from covfuse.model.engine import Run, on_openvino, on_torch
+from covfuse.model.engine import Run
 from covfuse.model.gradcam import explain
 from covfuse.model.info import BundleInfo
-from covfuse.model.int8 import in_int8
 from covfuse.model.locate import BundleLocation
 from covfuse.model.lung_areas import lung_areas
-from covfuse.model.lungs import VIEW_SHAPE
 from covfuse.model.network import Network
 from covfuse.model.prediction import Heat, Prediction, Refusal
 from covfuse.model.preprocess import Crop, prepare
+from covfuse.model.runs import Engine, Runs
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import UploadSource
+from covfuse.scans.workers import WORKERS_PER_JOB, map_ahead
 
-Engine = Literal["openvino", "torch", "cuda"]
-
-INT8_DOUBT = 0.015
+FIRST_ALONE = 12
+"""Slices with all the cores to themselves, so that results start at once."""
+INT8_DOUBT = 0.005
 """A slice that int8 puts this near a threshold is scored again in 32 bits."""
 
 
@@ -40,15 +40,7 @@ class Model:
         self, network: Network, info: BundleInfo, location: BundleLocation, engine: Engine
     ) -> None:
         self.network, self.info, self.location, self.engine = network, info, location, engine
-        # The lung finder stays in 32 bits: an outline that moves by a pixel moves the whole crop.
-        self._find_lungs = self._start("lungs", network.lung_finder, VIEW_SHAPE)
-        shape, ceilings = info.architecture.input_shape, info.int8_ceilings
-        trunks = {name: backbone.trunk for name, backbone in network.backbones.items()}
-        self._trunks = {name: self._start(name, trunk, shape) for name, trunk in trunks.items()}
-        self._int8_trunks = {
-            name: self._start(name, in_int8(trunks[name], ceilings[name]), shape)
-            for name in (ceilings if engine == "openvino" and has_int8() else ())
-        }
+        self._alone = Runs(network, info, engine)
 
     @classmethod
     def open(cls, location: BundleLocation, engine: Engine | None = None) -> Model:
@@ -58,7 +50,7 @@ class Model:
 
     @property
     def is_int8(self) -> bool:
-        return bool(self._int8_trunks)
+        return bool(self._alone.int8_trunks)
 
     @property
     def version(self) -> str:
@@ -72,24 +64,34 @@ class Model:
         return next(self.predict_slices([read_slice(source)]))
 
     def predict_slices(self, scans: Iterable[Slice]) -> Iterator[Prediction]:
-        """Score slices one by one, as they are asked for."""
-        return (self._predict(scan) for scan in scans)
+        """Score slices in order, as they are asked for. A long run is scored a few ahead."""
+        remaining = iter(scans)
+        first = islice(remaining, FIRST_ALONE if self.engine == "openvino" else None)
+        yield from (self._predict(self._alone, scan) for scan in first)
+        if following := list(islice(remaining, 1)):
+            score = partial(self._predict, self._side_by_side)
+            yield from map_ahead(score, chain(following, remaining), WORKERS_PER_JOB)
 
     def predict_series(self, source: UploadSource) -> series.UploadPrediction:
         """Score each series in a folder, archive, volume or list of files."""
         return series.predict_series(self, source)
 
-    def _predict(self, scan: Slice) -> Prediction:
+    @cached_property
+    def _side_by_side(self) -> Runs:
+        """One slice can't keep the cores busy, since much of its time is Python's."""
+        return Runs(self.network, self.info, self.engine, WORKERS_PER_JOB)
+
+    def _predict(self, runs: Runs, scan: Slice) -> Prediction:
         shape = scan.pixels.shape
         if scan.ruled_out:
             refusal = Refusal.NOT_AXIAL_CHEST_CT
             return Prediction("refused", shape, refusal=refusal, refusal_detail=scan.ruled_out)
-        crop = prepare(scan, self._find_lungs, self.network.gate, self.info.architecture)
+        crop = prepare(scan, runs.find_lungs, self.network.gate, self.info.architecture)
         if isinstance(crop, Refusal):
             return Prediction("refused", shape, refusal=crop)
-        prediction = self._score(crop, shape, self._trunks | self._int8_trunks)
+        prediction = self._score(crop, shape, runs.trunks | runs.int8_trunks)
         if self.is_int8 and self._is_close_call(prediction):
-            return self._score(crop, shape, self._trunks)
+            return self._score(crop, shape, runs.trunks)
         return prediction
 
     def _is_close_call(self, prediction: Prediction) -> bool:
@@ -116,9 +118,3 @@ class Model:
             quarter_turns=crop.quarter_turns,
             heat=Heat(explained.maps, shown, crop.to_input),
         )
-
-    def _start(self, name: str, module: torch.nn.Module, shape: tuple[int, int]) -> Run:
-        if self.engine != "openvino":
-            device = "cuda" if self.engine == "cuda" else "cpu"
-            return on_torch(module.to(device).to(memory_format=torch.channels_last))
-        return on_openvino(module, shape, f"{name} {self.info.weights_sha256}")

@@ -121,7 +121,7 @@ def call(function: Callable[..., Result], *arguments: object, timeout_s: int = T
 def map_ahead(
     function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8
 ) -> Generator[Result]:
-    """Results in order, a few computed early on threads. `function` should wait in `call`."""
+    """Results in order, a few computed early on threads. `function` should release the GIL."""
     threads = ThreadPoolExecutor(WORKERS_PER_JOB, "covfuse-read")
     pending: deque[Future[Result]] = deque()
     try:

@@ -15,8 +15,9 @@ from itertools import islice
 
 from covfuse.model.bundle import load_bundle
 from covfuse.model.locate import BundleLocation
-from covfuse.model.model import Engine, Model
+from covfuse.model.model import Model
 from covfuse.model.prediction import Prediction
+from covfuse.model.runs import Engine
 from covfuse.scans.slice import Slice
 
 FIRST_ON_CPU = 8

@@ -7,7 +7,7 @@ from covfuse.model.backbones import TEXTURE
 from covfuse.model.info import Thresholds
 from covfuse.model.int8 import in_int8
 from covfuse.model.layers import as_imagenet
-from covfuse.model.model import Model
+from covfuse.model.model import FIRST_ALONE, Model
 from covfuse.model.prediction import VISIBLE_EVIDENCE
 
 
@@ -29,7 +29,7 @@ def test_the_default_engine_agrees_with_torch(model, clear_phantom, diseased_pha
 def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
     model, diseased_phantom, monkeypatch
 ):
-    monkeypatch.setattr("covfuse.model.model.has_int8", lambda: False)
+    monkeypatch.setattr("covfuse.model.runs.has_int8", lambda: False)
     plain, reference = Model.open(model.location, "openvino"), Model.open(model.location, "torch")
     assert not plain.is_int8
     result, expected = (each.predict(diseased_phantom.scan) for each in (plain, reference))
@@ -37,7 +37,7 @@ def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
 
 
 def test_a_close_call_in_int8_is_scored_again_in_32_bits(model, diseased_phantom, monkeypatch):
-    monkeypatch.setattr("covfuse.model.model.has_int8", lambda: True)
+    monkeypatch.setattr("covfuse.model.runs.has_int8", lambda: True)
     quick, scan = Model.open(model.location, "openvino"), diseased_phantom.scan
     exact = Model.open(model.location, "torch").predict(scan)
     rounded = quick.predict(scan)
@@ -92,3 +92,11 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
     conv, image = torch.nn.Conv2d(1, 2, 3), np.ones((8, 8), np.float32)
     result = engine.on_openvino(conv, image.shape, "conv")(image)
     np.testing.assert_allclose(result, engine.on_torch(conv)(image), atol=1e-5)
+
+
+def test_slices_scored_side_by_side_get_their_own_answers_in_order(
+    model, clear_phantom, diseased_phantom
+):
+    scans = [clear_phantom.scan, diseased_phantom.scan, diseased_phantom.scan] * FIRST_ALONE
+    alone = [model.predict(scan).p_covid for scan in scans[:3]] * FIRST_ALONE
+    assert [each.p_covid for each in model.predict_slices(scans)] == pytest.approx(alone, abs=1e-6)
