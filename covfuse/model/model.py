@@ -29,8 +29,8 @@ from covfuse.scans.workers import WORKERS_PER_JOB, map_ahead
 
 FIRST_ALONE = 12
 """Slices with all the cores to themselves, so that results start at once."""
-INT8_DOUBT = 0.005
-"""A slice that int8 puts this near a threshold is scored again in 32 bits."""
+INT8_DOUBT = 0.01
+"""A slice that int8 finds uncertain, or this near to it, is scored again in 32 bits."""
 
 
 class Model:
@@ -95,9 +95,9 @@ class Model:
         return prediction
 
     def _is_close_call(self, prediction: Prediction) -> bool:
-        """Whether rounding may have tipped the verdict, which must not depend on the machine."""
-        verdict, p_covid = self.info.thresholds.verdict, prediction.p_covid or 0
-        return verdict(p_covid - INT8_DOUBT) != verdict(p_covid + INT8_DOUBT)
+        """There the probability is steep, and rounding could move it far or tip the verdict."""
+        band = self.info.thresholds
+        return band.low - INT8_DOUBT <= (prediction.p_covid or 0) <= band.high + INT8_DOUBT
 
     def _score(self, crop: Crop, shape: tuple[int, int], trunks: dict[str, Run]) -> Prediction:
         activations = {name: run(crop.image)[0] for name, run in trunks.items()}

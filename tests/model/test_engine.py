@@ -36,13 +36,16 @@ def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
     np.testing.assert_allclose(result.maps["resnet50"], expected.maps["resnet50"], atol=1e-4)
 
 
-def test_a_close_call_in_int8_is_scored_again_in_32_bits(model, diseased_phantom, monkeypatch):
+@pytest.mark.parametrize("above", [-0.005, 0.05])
+def test_a_close_call_in_int8_is_scored_again_in_32_bits(
+    model, diseased_phantom, monkeypatch, above
+):
     monkeypatch.setattr("covfuse.model.runs.has_int8", lambda: True)
     quick, scan = Model.open(model.location, "openvino"), diseased_phantom.scan
     exact = Model.open(model.location, "torch").predict(scan)
     rounded = quick.predict(scan)
     assert not np.allclose(rounded.maps["vgg16"], exact.maps["vgg16"], atol=1e-4)
-    close = Thresholds(low=0, high=rounded.p_covid)
+    close = Thresholds(low=0, high=min(rounded.p_covid + above, 1))
     quick.info = quick.info.model_copy(update={"thresholds": close})
     np.testing.assert_allclose(quick.predict(scan).maps["vgg16"], exact.maps["vgg16"], atol=1e-4)
 
