@@ -64,10 +64,9 @@ def load_bundle(folder: Path) -> tuple[Network, BundleInfo]:
         network.load_state_dict(safetensors.torch.load(data), strict=True)
     except (RuntimeError, IndexError, safetensors.SafetensorError) as error:
         raise _damaged(folder / WEIGHTS_FILE, str(error)) from error
+    relus = {name: set(rounded_relus(each.trunk)) for name, each in network.backbones.items()}
     for name, ceilings in info.int8_ceilings.items():
-        if name not in network.backbones or set(ceilings) != set(
-            rounded_relus(network.backbones[name].trunk)
-        ):
+        if set(ceilings) != relus.get(name):
             raise _damaged(folder / INFO_FILE, f"its int8 ceilings don't fit {name}'s layers")
     return network.eval().requires_grad_(False), info
 

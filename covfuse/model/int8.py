@@ -38,9 +38,10 @@ class RoundedWeights(nn.Module):
 
 def rounded_relus(trunk: nn.Module) -> dict[str, nn.ReLU]:
     """Those between the stages' layers. The last feeds the texture probe, which is sensitive."""
-    layers = trunk.named_modules()
     relus = [
-        (n, each) for n, each in layers if n.startswith("stages.") and isinstance(each, nn.ReLU)
+        (name, layer)
+        for name, layer in trunk.named_modules()
+        if name.startswith("stages.") and isinstance(layer, nn.ReLU)
     ]
     return dict(relus[:-1])
 
