@@ -33,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return CANNOT_RUN
     except KeyboardInterrupt:
         return INTERRUPTED
+    except RuntimeError as error:  # from releasing a lock that the interrupt kept it from taking
+        if not isinstance(error.__context__, KeyboardInterrupt):
+            raise
+        return INTERRUPTED
     except BrokenPipeError:  # as after `| head`
         _drop_output()
         return PIPE_CLOSED

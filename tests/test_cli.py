@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pydicom
@@ -11,6 +12,7 @@ import pytest
 from PIL import Image
 from pydicom import uid
 from pydicom.encaps import encapsulate
+from tqdm import tqdm
 
 import covfuse
 from covfuse.cli import main
@@ -161,6 +163,18 @@ def test_output_to_a_full_disk_or_a_closed_pipe_ends_without_a_traceback():
         err = command.communicate()[1]
         assert command.returncode == status
         assert words in err and "Error" not in err
+
+
+def test_an_interrupt_inside_the_progress_bars_lock_still_ends_quietly(predict, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    class Interrupted(type(threading.RLock())):
+        acquire = staticmethod(interrupt)
+
+    monkeypatch.setattr(tqdm, "_lock", Interrupted(), raising=False)
+    Path("empty.png").touch()
+    assert predict("empty.png")[0] == 130
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
