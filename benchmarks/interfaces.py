@@ -1,7 +1,6 @@
 """Times files through Python, HTTP and the command: python -m benchmarks.interfaces FILE..."""
 
 import argparse
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,15 +11,7 @@ from pathlib import Path
 
 import covfuse
 from benchmarks.running_app import ApiClient, running_app
-
-
-def seconds(job: Callable[[], object], repeats: int = 1) -> float:
-    timings = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        job()
-        timings.append(time.perf_counter() - started)
-    return statistics.median(timings)
+from benchmarks.timing import seconds
 
 
 def command(*arguments: object) -> Callable[[], object]:
@@ -34,7 +25,7 @@ def main() -> None:
     parser.add_argument("--evaluate", type=Path, metavar="DATA", help="a labelled set to time too")
     args = parser.parse_args()
     model = covfuse.load()
-    print(f"covfuse --help: {seconds(command('covfuse', '--help'), 5):.2f} s")
+    print(f"covfuse --help: {seconds(command('covfuse', '--help'), repeats=5):.2f} s")
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as name, running_app(Path(name, "temp")) as (url, _):
         print(f"The app starts in {time.perf_counter() - started:.1f} s")
@@ -44,8 +35,8 @@ def main() -> None:
             score, repeats = (model.predict, 9) if slices == 1 else (model.predict_series, 1)
             print(
                 f"{path.name}, {slices} slices: "
-                f"Python {seconds(partial(score, path), repeats):.2f} s, "
-                f"HTTP {seconds(partial(client.predict, path), repeats):.2f} s, "
+                f"Python {seconds(score, path, repeats=repeats):.2f} s, "
+                f"HTTP {seconds(client.predict, path, repeats=repeats):.2f} s, "
                 f"command {seconds(command('covfuse', 'predict', path)):.2f} s"
             )
         if args.evaluate:

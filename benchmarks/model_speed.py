@@ -15,15 +15,10 @@ import torch
 from PIL import Image
 
 import covfuse
+from benchmarks.timing import seconds
 from benchmarks.usual import UsualScript, eager_trunks, to_input
 
 BATCH = 16
-
-
-def seconds(job: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - started
 
 
 def median_ms(job: Callable[[Path], object], paths: Sequence[Path]) -> float:
