@@ -2,7 +2,7 @@
 
 import sys
 
-from covfuse.cli import main
+from covfuse.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

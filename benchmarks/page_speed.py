@@ -18,7 +18,7 @@ from covfuse.model.prediction import Prediction
 from covfuse.scans.phantom import phantom_slice
 from covfuse.scans.slice import Slice
 from covfuse.scans.workers import warm_up
-from covfuse.ui.launch import serve
+from covfuse.ui.server.launch import serve
 
 PATIENCE_MS = 1_800_000
 

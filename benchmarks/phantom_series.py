@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from covfuse.scans.phantom import HIGHEST_MM, LOWEST_MM, phantom_volume
-from covfuse.ui.reading.examples import nifti_bytes
+from covfuse.ui.scan.examples import nifti_bytes
 
 DRAWN_SLICES = 24
 

@@ -12,16 +12,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import covfuse
-from covfuse.review.archive import archive_chunks, import_archive
-from covfuse.review.contents import Contents
-from covfuse.review.exports import EXPORTS
-from covfuse.review.intake import Plan, create_session
-from covfuse.review.reader_desk import ReaderDesk, Submission
-from covfuse.review.records import Answer, Case
-from covfuse.review.results_desk import ResultsDesk
-from covfuse.review.session import Session
+from covfuse.review.exports.files import EXPORTS
+from covfuse.review.roles.reader import ReaderDesk, Submission
+from covfuse.review.roles.results import ResultsDesk
+from covfuse.review.setup.intake import Plan, create_session
 from covfuse.review.stats.study import PHASES
-from covfuse.review.store import Store
+from covfuse.review.storage.archive import archive_chunks, import_archive
+from covfuse.review.storage.contents import Contents
+from covfuse.review.storage.records import Answer, Case
+from covfuse.review.storage.session import Session
+from covfuse.review.storage.store import Store
 from covfuse.scans.phantom import phantom_slice
 from covfuse.ui.review.summary import results_plots, results_summary
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from train.fusion_fit import DECAY, ITERATIONS, WHALES, FusionProblem, fit_by_woa
+from train.recipes.fusion_fit import DECAY, ITERATIONS, WHALES, FusionProblem, fit_by_woa
 
 
 def make_problem(rows: int, inputs: int, hidden: int) -> FusionProblem:

@@ -16,7 +16,7 @@ __all__ = ["InputError", "ModelError", "load"]
 def load(source: str | Path | None = None, *, revision: str | None = None) -> Model:
     """Load the default bundle, a bundle folder, or a Hugging Face Hub id at `revision`."""
     # Imported here so that `import covfuse` does not import torch.
-    from covfuse.model.locate import locate_bundle
+    from covfuse.model.bundle.locate import locate_bundle
     from covfuse.model.model import Model
 
     return Model.open(locate_bundle(source, revision))

@@ -1,5 +1,5 @@
 import sys
 
-from covfuse.cli import main
+from covfuse.cli.main import main
 
 sys.exit(main())

@@ -8,8 +8,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import covfuse
-from covfuse.ui.launch import serve
-from covfuse.ui.reading.examples import phantom_examples
+from covfuse.ui.scan.examples import phantom_examples
+from covfuse.ui.server.launch import serve
 
 WIDTH_PX = 1280
 MARGIN_PX = 8

@@ -6,7 +6,7 @@ import pytest
 
 import covfuse
 from covfuse.scans.phantom import phantom_slice
-from tests.train.default.tiny import train_tiny, write_class_folders
+from tests.train.recipes.evidence.tiny import train_tiny, write_class_folders
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,9 @@ import sys
 
 from covfuse.errors import InputError, ModelError
 from train.evaluation import commands as evaluation
-from train.fit_command import add_fit
 from train.publish import commands as publishing
 from train.publish.repo import PublishError
+from train.recipes.command import add_fit
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from covfuse.model.info import BundleInfo, DataCredit
+from covfuse.model.bundle.schema import BundleInfo, DataCredit
 
 SCORED_ONLY = "scoring only"
 _PUBLIC_SETS = Path(__file__).with_suffix(".json")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from covfuse.model.framing import resize
 from covfuse.model.prediction import LungArea
-from covfuse.model.preprocess import Crop
+from covfuse.model.preprocess.crop import Crop
+from covfuse.model.preprocess.geometry import resize
 
 
 def lung_areas(crop: Crop, opacity: np.ndarray | None, input_px: int) -> tuple[LungArea, LungArea]:

@@ -11,17 +11,17 @@ import numpy as np
 import torch
 
 from covfuse.model import series
-from covfuse.model.backbones import OPACITY
-from covfuse.model.bundle import load_bundle
-from covfuse.model.engine import Run
-from covfuse.model.gradcam import explain
-from covfuse.model.info import BundleInfo
-from covfuse.model.locate import BundleLocation
+from covfuse.model.bundle.files import load_bundle
+from covfuse.model.bundle.locate import BundleLocation
+from covfuse.model.bundle.schema import BundleInfo
+from covfuse.model.engines.parts import Engine, Runs
+from covfuse.model.engines.run import Run
 from covfuse.model.lung_areas import lung_areas
-from covfuse.model.network import Network
+from covfuse.model.network.backbones import OPACITY
+from covfuse.model.network.gradcam import explain
+from covfuse.model.network.network import Network
 from covfuse.model.prediction import Heat, Prediction, Refusal
-from covfuse.model.preprocess import Crop, prepare
-from covfuse.model.runs import Engine, Runs
+from covfuse.model.preprocess.crop import Crop, prepare
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import UploadSource

@@ -7,7 +7,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from covfuse.model.framing import warp
+from covfuse.model.preprocess.geometry import warp
 
 Verdict = Literal["COVID", "non-COVID", "uncertain", "refused"]
 

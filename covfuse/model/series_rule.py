@@ -10,7 +10,7 @@ from itertools import compress
 
 import numpy as np
 
-from covfuse.model.info import Thresholds
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Prediction, Refusal, Verdict
 from covfuse.model.series_cover import Cover, measure_cover, name_slices
 from covfuse.model.series_prediction import SeriesPrediction

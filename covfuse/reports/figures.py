@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 
 
 def figure_groups(figures: Sequence[Figure]) -> dict[str, list[tuple[str, str, str]]]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from covfuse.errors import InputError
-from covfuse.review.case_file import BACKBONES
-from covfuse.review.records import PHASES_OF, Answer, Case, Mark, Mode, Read
 from covfuse.review.stats.study import Phase
+from covfuse.review.storage.case_file import BACKBONES
+from covfuse.review.storage.records import PHASES_OF, Answer, Case, Mark, Mode, Read
 
 
 def standing_reads(reads: Iterable[Read], mode: Mode) -> list[Read]:

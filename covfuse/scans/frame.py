@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from covfuse.scans.levels import Levels
+from covfuse.scans.formats.grey_levels import Levels
 
 Format = Literal["dicom", "nifti", "picture"]
 

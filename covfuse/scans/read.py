@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from covfuse.errors import InputError
-from covfuse.scans.arrays import slice_from_array
+from covfuse.scans.discovery.listing import entry_for, is_folder
 from covfuse.scans.entry import Unreadable, parsing
-from covfuse.scans.kinds import identify, read_head
-from covfuse.scans.listing import entry_for, is_folder
-from covfuse.scans.pictures import has_pages, open_picture, picture_values
+from covfuse.scans.formats.arrays import slice_from_array
+from covfuse.scans.formats.kinds import identify, read_head
+from covfuse.scans.formats.pictures import has_pages, open_picture, picture_values
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import read_upload
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covfuse.scans import workers
-from covfuse.scans.decode import decode
+from covfuse.scans.discovery.scratch import Scratch
 from covfuse.scans.entry import Unreadable
+from covfuse.scans.formats.decode import decode
+from covfuse.scans.formats.grey_levels import AIR_HU
 from covfuse.scans.frame import Frame
-from covfuse.scans.levels import AIR_HU
 from covfuse.scans.privacy import Mask
-from covfuse.scans.scratch import Scratch
 from covfuse.scans.slice import Slice
 
 if TYPE_CHECKING:
@@ -84,6 +84,6 @@ class Series:
         frame = self.frames[index]
         if frame.format != "dicom":
             return None
-        from covfuse.scans.dicom.file import read_header  # pydicom is slow to import
+        from covfuse.scans.formats.dicom.file import read_header  # pydicom is slow to import
 
         return read_header(frame.path)

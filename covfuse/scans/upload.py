@@ -7,20 +7,20 @@ from dataclasses import dataclass, field, replace
 
 from covfuse.errors import InputError
 from covfuse.scans import workers
-from covfuse.scans.decode import check_decodes, decode
-from covfuse.scans.dicom.grouping import dicom_series
+from covfuse.scans.discovery.companions import without_extras
+from covfuse.scans.discovery.dicom_series import dicom_series
+from covfuse.scans.discovery.groups import grouped, skip_all
+from covfuse.scans.discovery.listing import entries_for, natural_order, walk
+from covfuse.scans.discovery.picture_series import picture_series
+from covfuse.scans.discovery.scratch import Scratch
+from covfuse.scans.discovery.survey import Survey, survey
 from covfuse.scans.entry import Entry, Skipped, Unreadable
-from covfuse.scans.extras import without_extras
+from covfuse.scans.formats.decode import check_decodes, decode
+from covfuse.scans.formats.kinds import SEND_CD, WHAT_IS_READ
 from covfuse.scans.frame import SEND_AXIAL
-from covfuse.scans.groups import grouped, skip_all
-from covfuse.scans.kinds import SEND_CD, WHAT_IS_READ
 from covfuse.scans.limits import check_slice_count
-from covfuse.scans.listing import entries_for, natural_order, walk
 from covfuse.scans.privacy import Mask
-from covfuse.scans.scratch import Scratch
 from covfuse.scans.series import Series
-from covfuse.scans.stacks import picture_series
-from covfuse.scans.survey import Survey, survey
 
 UploadSource = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

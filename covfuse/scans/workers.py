@@ -32,7 +32,11 @@ MEMORY_BYTES = 2 * 1024**3
 TIMEOUT_S = 60
 
 _READER = "covfuse.scans.upload"
-_SLOW_PARSERS = ("covfuse.scans.dicom.header", "covfuse.scans.dicom.pixels", "covfuse.scans.nifti")
+_SLOW_PARSERS = (
+    "covfuse.scans.formats.dicom.header",
+    "covfuse.scans.formats.dicom.pixels",
+    "covfuse.scans.formats.volumes",
+)
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _READY = b"covfuse is ready\n"
 _ONE_THREAD = dict.fromkeys(

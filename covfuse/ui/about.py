@@ -6,7 +6,7 @@ import gradio as gr
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 
-from covfuse.model.bundle import bundle_files
+from covfuse.model.bundle.files import bundle_files
 from covfuse.model.model import Model
 from covfuse.reports.figures import figure_groups
 from covfuse.reports.wording import CAVEATS

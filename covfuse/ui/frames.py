@@ -16,7 +16,7 @@ import numpy as np
 
 from covfuse.model.prediction import BACKBONE_TITLES, VISIBLE_EVIDENCE
 from covfuse.reports import overlay
-from covfuse.review.records import Box
+from covfuse.review.storage.records import Box
 from covfuse.scans.slice import Slice
 from covfuse.scans.window import LUNG_WINDOW, MEDIASTINUM_WINDOW, default_window
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import gradio as gr
 from fastapi import APIRouter
 
+from covfuse.hosting import on_space
 from covfuse.model.model import Model
 from covfuse.reports.wording import DEVICE_CAVEAT
-from covfuse.spaces import on_space
 from covfuse.ui.about import build_about_tab
-from covfuse.ui.reading.examples import Example
-from covfuse.ui.reading.predict_api import add_predict_api
-from covfuse.ui.reading.scoring import Scorer
-from covfuse.ui.reading.store import UploadStore
-from covfuse.ui.reading.tab import build_reading_tab
 from covfuse.ui.review.tab import build_review_tab
+from covfuse.ui.scan.examples import Example
+from covfuse.ui.scan.predict_api import add_predict_api
+from covfuse.ui.scan.scoring import Scorer
+from covfuse.ui.scan.store import UploadStore
+from covfuse.ui.scan.tab import build_reading_tab
 from covfuse.ui.templating import render
 from covfuse.ui.widget import widget
 

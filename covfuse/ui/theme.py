@@ -10,7 +10,7 @@ _STYLESHEETS = (
     _STATIC / "theme.css",
     _STATIC / "page.css",
     _STATIC / "about.css",
-    *_STATIC.glob("reading/*.css"),
+    *_STATIC.glob("scan/*.css"),
 )
 
 

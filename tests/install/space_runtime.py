@@ -15,7 +15,7 @@ if os.environ.get("SPACES_ZERO_GPU"):
     import spaces.zero.torch
     import torch
 
-    from covfuse.spaces import zero_gpu
+    from covfuse.hosting import zero_gpu
 
     server, take_gradient, open_model = os.getpid(), torch.autograd.grad, zero_gpu._open
 

@@ -7,7 +7,7 @@ import zipfile
 import httpx
 import pytest
 
-from covfuse.model.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE
 from tests.install.environment import ROOT, Environment, run
 from tests.ui.steps import read_scan
 

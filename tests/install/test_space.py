@@ -11,7 +11,7 @@ import torch
 from huggingface_hub import SpaceCard
 from playwright.sync_api import expect
 
-from covfuse.model.locate import DEFAULT_BUNDLE, locate_bundle
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 from covfuse.scans.phantom import phantom_volume
 from tests.hub.server import Reply, Server, route
 from tests.install.environment import ROOT, Environment

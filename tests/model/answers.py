@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from covfuse.model.locate import DEFAULT_BUNDLE, locate_bundle
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 from covfuse.model.model import Model
 from covfuse.scans.phantom import phantom_slice
 from tests.scans.files import chest, write_series

@@ -7,9 +7,9 @@ import safetensors.torch
 import torch
 
 import covfuse
-from covfuse.model.bundle import load_bundle, save_bundle
-from covfuse.model.info import INFO_FILE, WEIGHTS_FILE, Thresholds
-from covfuse.model.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.files import load_bundle, save_bundle
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.schema import INFO_FILE, WEIGHTS_FILE, Thresholds
 
 
 @pytest.fixture

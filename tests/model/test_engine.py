@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from covfuse.model import engine
-from covfuse.model.backbones import TEXTURE
-from covfuse.model.info import Thresholds
-from covfuse.model.int8 import in_int8
-from covfuse.model.layers import as_imagenet
+from covfuse.model.bundle.schema import Thresholds
+from covfuse.model.engines import run as engine
+from covfuse.model.engines.int8 import in_int8
 from covfuse.model.model import FIRST_ALONE, Model
+from covfuse.model.network.backbones import TEXTURE
+from covfuse.model.network.layers import as_imagenet
 from covfuse.model.prediction import VISIBLE_EVIDENCE
 
 
@@ -29,7 +29,7 @@ def test_the_default_engine_agrees_with_torch(model, clear_phantom, diseased_pha
 def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
     model, diseased_phantom, monkeypatch
 ):
-    monkeypatch.setattr("covfuse.model.runs.has_int8", lambda: False)
+    monkeypatch.setattr("covfuse.model.engines.parts.has_int8", lambda: False)
     plain, reference = Model.open(model.location, "openvino"), Model.open(model.location, "torch")
     assert not plain.is_int8
     result, expected = (each.predict(diseased_phantom.scan) for each in (plain, reference))
@@ -40,7 +40,7 @@ def test_a_cpu_without_vnni_gets_32_bits_and_the_references_answer(
 def test_a_close_call_in_int8_is_scored_again_in_32_bits(
     model, diseased_phantom, monkeypatch, above
 ):
-    monkeypatch.setattr("covfuse.model.runs.has_int8", lambda: True)
+    monkeypatch.setattr("covfuse.model.engines.parts.has_int8", lambda: True)
     quick, scan = Model.open(model.location, "openvino"), diseased_phantom.scan
     exact = Model.open(model.location, "torch").predict(scan)
     rounded = quick.predict(scan)

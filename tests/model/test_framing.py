@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from covfuse.model.framing import Box, content_box, cut, redraw
-from covfuse.model.grey import anchored_lungs
 from covfuse.model.lung_areas import lung_areas
-from covfuse.model.preprocess import Crop
+from covfuse.model.preprocess.crop import Crop
+from covfuse.model.preprocess.geometry import Box, content_box, cut, redraw
+from covfuse.model.preprocess.grey import anchored_lungs
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 margin = st.integers(0, 30)

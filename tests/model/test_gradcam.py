@@ -5,12 +5,12 @@ import torch
 from pytorch_grad_cam import GradCAM, base_cam
 from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 
-from covfuse.model.bundle import load_bundle
-from covfuse.model.engine import on_torch
-from covfuse.model.gradcam import explain
-from covfuse.model.info import Architecture
-from covfuse.model.network import Network
-from covfuse.model.preprocess import prepare
+from covfuse.model.bundle.files import load_bundle
+from covfuse.model.bundle.schema import Architecture
+from covfuse.model.engines.run import on_torch
+from covfuse.model.network.gradcam import explain
+from covfuse.model.network.network import Network
+from covfuse.model.preprocess.crop import prepare
 
 
 class WithLung(torch.nn.Module):

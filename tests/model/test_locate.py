@@ -4,8 +4,8 @@ import pytest
 from huggingface_hub import constants
 
 from covfuse import ModelError
-from covfuse.model import hub_download
-from covfuse.model.locate import DEFAULT_BUNDLE, locate_bundle
+from covfuse.model.bundle import hub_download
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 from tests.hub.accounts import REVOKED_TOKEN
 from tests.hub.repos import Repo
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from covfuse.model.info import Thresholds
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import LungArea, Prediction, Refusal
 from covfuse.model.series_rule import judge_series
 from covfuse.scans.frame import Frame

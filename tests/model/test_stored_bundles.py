@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from covfuse.model.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE
 from tests.model.answers import STORED, answers
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from covfuse.model.info import Thresholds
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.scans.phantom import phantom_volume

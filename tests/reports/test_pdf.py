@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from covfuse.reports import pdf_text
 from covfuse.reports.panels import SIDE_PX, panels
 from covfuse.reports.pdf import report_pdf
-from covfuse.reports.pdf_layout import build_pdf, table, text
+from covfuse.reports.pdf import text as pdf_text
+from covfuse.reports.pdf.layout import build_pdf, table, text
 from covfuse.reports.wording import CAVEATS, HEADLINES
 from covfuse.scans.phantom import phantom_slice
 from tests.reports.scored import THRESHOLDS, VERSION, scored_series, scored_slice

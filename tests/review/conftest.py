@@ -1,6 +1,6 @@
 import pytest
 
-from covfuse.review.store import Store
+from covfuse.review.storage.store import Store
 from tests.review.sessions import class_folders, make
 
 

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
-from covfuse.model.info import Thresholds
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
-from covfuse.review.contents import Contents
-from covfuse.review.intake import Plan, create_session
-from covfuse.review.reader_desk import ReaderDesk, Submission
-from covfuse.review.records import Answer
+from covfuse.review.roles.reader import ReaderDesk, Submission
+from covfuse.review.setup.intake import Plan, create_session
+from covfuse.review.storage.contents import Contents
+from covfuse.review.storage.records import Answer
 
 HIGH, LOW = 0.9137, 0.0421
 RATINGS = {"vgg16": 4, "resnet50": 2}

@@ -4,12 +4,12 @@ import zipfile
 import pytest
 
 from covfuse import InputError
-from covfuse.review.archive import archive_chunks, import_archive
-from covfuse.review.lead_desk import LeadDesk
-from covfuse.review.reader_desk import ReaderDesk, StatusChange
-from covfuse.review.records import Mark
-from covfuse.review.results_desk import ResultsDesk, Ruling
-from covfuse.review.store import Store
+from covfuse.review.roles.lead import LeadDesk
+from covfuse.review.roles.reader import ReaderDesk, StatusChange
+from covfuse.review.roles.results import ResultsDesk, Ruling
+from covfuse.review.storage.archive import archive_chunks, import_archive
+from covfuse.review.storage.records import Mark
+from covfuse.review.storage.store import Store
 from tests.review.sessions import contents, read
 
 

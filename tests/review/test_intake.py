@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from covfuse import InputError
-from covfuse.review.intake import Plan, create_session
-from covfuse.review.reader_desk import ReaderDesk
+from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.setup.intake import Plan, create_session
 from covfuse.scans.read import read_slice
 from tests.review.sessions import (
     HIGH,

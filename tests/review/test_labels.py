@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from covfuse import InputError
-from covfuse.review.labels import settled_labels, training_set
-from covfuse.review.results_desk import ResultsDesk, Ruling, note_export
+from covfuse.review.exports.labels import settled_labels, training_set
+from covfuse.review.roles.results import ResultsDesk, Ruling, note_export
 from covfuse.scans.read import read_slice
 from tests.review.sessions import case_from, contents, make, picture, read, volume
 from train.data.datasets import read_dataset

@@ -5,8 +5,8 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.review.lead_desk import LeadDesk, Redacting
-from covfuse.review.records import Box
+from covfuse.review.roles.lead import LeadDesk, Redacting
+from covfuse.review.storage.records import Box
 from tests.review.sessions import case_from, contents, make, picture, read, save, volume
 
 LOWER_RIGHT = Box(left=0.25, top=0.25)

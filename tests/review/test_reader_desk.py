@@ -5,9 +5,9 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotAllowed
-from covfuse.review.reader_desk import ReaderDesk, StatusChange
-from covfuse.review.records import Mark
-from covfuse.review.store import Store
+from covfuse.review.roles.reader import ReaderDesk, StatusChange
+from covfuse.review.storage.records import Mark
+from covfuse.review.storage.store import Store
 from tests.review.sessions import class_folders, contents, make, picture, read, save, volume
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotFound
-from covfuse.review.lead_desk import LeadDesk, Redacting
-from covfuse.review.reader_desk import ReaderDesk
-from covfuse.review.records import Box
-from covfuse.review.store import Store
+from covfuse.review.roles.lead import LeadDesk, Redacting
+from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.storage.records import Box
+from covfuse.review.storage.store import Store
 from tests.review.sessions import contents, make, read
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from covfuse.review.archive import import_archive
-from covfuse.review.database import SCHEMA_VERSION
-from covfuse.review.reader_desk import ReaderDesk
-from covfuse.review.records import Box
+from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.storage.archive import import_archive
+from covfuse.review.storage.database import SCHEMA_VERSION
+from covfuse.review.storage.records import Box
 from tests.review.sessions import contents, read
 
 STORED = Path(__file__).with_name("stored")

@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 from covfuse import InputError
-from covfuse.review.lead_desk import LeadDesk
-from covfuse.review.truth import match_truth, read_truth_table, truth_from_folders
+from covfuse.review.roles.lead import LeadDesk
+from covfuse.review.setup.truth import match_truth, read_truth_table, truth_from_folders
 from tests.review.sessions import case_from, contents
 
 SOURCES = [

@@ -14,7 +14,8 @@ from PIL import Image
 from pydicom import uid
 
 from covfuse import InputError
-from covfuse.scans import limits, survey
+from covfuse.scans import limits
+from covfuse.scans.discovery import survey
 from covfuse.scans.limits import MAX_FILES, MAX_SLICES, Allowance
 from covfuse.scans.upload import read_upload
 from tests.scans.files import (

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from covfuse import InputError
-from covfuse.scans import nifti
 from covfuse.scans.entry import Entry
+from covfuse.scans.formats import volumes as nifti
 from covfuse.scans.limits import Allowance
 from covfuse.scans.upload import read_upload
 from tests.scans.files import assert_holds, chest, nifti_image, stored, write_nifti, write_zip

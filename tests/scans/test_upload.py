@@ -10,8 +10,8 @@ from PIL import Image
 from pydicom import uid
 
 from covfuse import InputError
-from covfuse.scans import studies
-from covfuse.scans.listing import entry_for
+from covfuse.scans.discovery import studies
+from covfuse.scans.discovery.listing import entry_for
 from covfuse.scans.upload import read_upload
 from tests.scans.files import (
     assert_holds,

@@ -9,10 +9,11 @@ import pytest
 from PIL import Image
 
 from covfuse.scans import series as series_module
-from covfuse.scans import survey, workers
-from covfuse.scans.decode import decode
+from covfuse.scans import workers
+from covfuse.scans.discovery import survey
+from covfuse.scans.discovery.inspection import inspect_all
 from covfuse.scans.entry import Unreadable
-from covfuse.scans.inspection import inspect_all
+from covfuse.scans.formats.decode import decode
 from covfuse.scans.upload import read_upload
 from tests.scans.files import assert_holds, chest, write_series
 
@@ -32,7 +33,7 @@ if hasattr(os, "fork"):
 """
 WHO_IMPORTS_PARSERS = """
 import sys
-import covfuse.batch.run
+import covfuse.cli.predict
 from covfuse.scans import workers
 from covfuse.scans.upload import read_upload
 PARSERS = "{'pydicom', 'nibabel'} & set(__import__('sys').modules)"

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from covfuse.ui.launch import serve
+from covfuse.ui.server.launch import serve
 from tests.ui.scripted import ScriptedModel
 from tests.ui.server import Server, free_port
 

@@ -5,8 +5,8 @@ import threading
 import numpy as np
 from PIL import Image
 
-from covfuse.model.info import Architecture, BundleInfo, DataCredit, Figure, Thresholds
-from covfuse.model.locate import BundleLocation
+from covfuse.model.bundle.locate import BundleLocation
+from covfuse.model.bundle.schema import Architecture, BundleInfo, DataCredit, Figure, Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
 
 INFO = BundleInfo(

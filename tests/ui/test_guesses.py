@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from covfuse.ui.guesses import MAX_WRONG, WINDOW_MINUTES, Guesses
+from covfuse.ui.server.guesses import MAX_WRONG, WINDOW_MINUTES, Guesses
 
 
 def test_the_bar_is_for_one_visitor_and_lifts_as_guesses_age():

@@ -12,8 +12,8 @@ import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
-from covfuse.ui.guesses import MAX_WRONG
-from covfuse.ui.reading.store import VISITOR_MAX_BUSY
+from covfuse.ui.scan.store import VISITOR_MAX_BUSY
+from covfuse.ui.server.guesses import MAX_WRONG
 from tests.ui import steps
 from tests.ui.server import PATIENCE_S, Server, answers, free_port, wait_until
 

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from covfuse import InputError
-from covfuse.ui import multipart
+from covfuse.ui.server import multipart
 
 
 def receive(folder, files, fields=None, chunk=65536, cut=None, headers=None):

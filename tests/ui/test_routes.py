@@ -2,7 +2,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.testclient import TestClient
 from starlette.routing import Route
 
-from covfuse.ui.routes import app_settings
+from covfuse.ui.server.routes import app_settings
 
 
 def test_a_scan_deleted_under_a_request_is_gone_not_a_fault_that_logs_its_name(tmp_path):

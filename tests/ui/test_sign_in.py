@@ -1,7 +1,7 @@
 import pytest
 
 from covfuse import InputError
-from covfuse.ui.sign_in import read_users
+from covfuse.ui.server.sign_in import read_users
 
 
 def test_a_file_as_notepad_saves_it(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 from fastapi import Request
 
-from covfuse.ui.visitor import visitor_of
+from covfuse.ui.server.visitor import visitor_of
 
 
 def request(forwarded, client="127.0.0.1"):

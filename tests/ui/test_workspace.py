@@ -4,8 +4,8 @@ import threading
 import time
 from pathlib import Path
 
-from covfuse.ui import workspace as module
-from covfuse.ui.workspace import workspace
+from covfuse.ui.server import workspace as module
+from covfuse.ui.server.workspace import workspace
 
 
 def test_it_tidies_and_clears_up_after_killed_servers_but_not_running_ones(tmp_path, monkeypatch):

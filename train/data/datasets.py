@@ -6,7 +6,7 @@ from pathlib import Path
 
 from covfuse.errors import InputError
 from covfuse.scans.entry import Unreadable
-from covfuse.scans.kinds import identify, is_hidden_folder, read_head
+from covfuse.scans.formats.kinds import identify, is_hidden_folder, read_head
 from covfuse.tables import Row, parse_label, read_table
 from train.data.blocks import file_order, with_blocks
 from train.data.dicom_patients import with_dicom_patients
@@ -25,6 +25,7 @@ _OPTIONAL = {
     ),
     "lung_mask": (),
     "lesion_mask": (),
+    "effusion_mask": (),
     "severity": (),
 }
 _NOT_PATIENTS = {"images", "image", "img", "imgs", "slices", "png", "jpg", "dicom"}
@@ -68,6 +69,7 @@ def _read_manifest(manifest: Path) -> list[Sample]:
             patient="" if row.is_missing("patient") else row["patient"].casefold(),
             lung_mask=_file(row, "lung_mask", manifest.parent),
             lesion_mask=_file(row, "lesion_mask", manifest.parent),
+            effusion_mask=_file(row, "effusion_mask", manifest.parent),
             extras=_extras(row),
         )
         if samples.setdefault(path, sample) != sample:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from covfuse.scans import workers
-from covfuse.scans.dicom.file import Tags, read_header
 from covfuse.scans.entry import Unreadable, parsing
-from covfuse.scans.kinds import match_kind, read_head
+from covfuse.scans.formats.dicom.file import Tags, read_header
+from covfuse.scans.formats.kinds import match_kind, read_head
 from train.data.sample import Sample
 
 

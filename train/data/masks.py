@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from covfuse.model.framing import resize
+from covfuse.model.preprocess.geometry import resize
 from covfuse.scans.read import read_slice
 
 

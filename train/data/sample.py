@@ -19,3 +19,4 @@ class Sample:
     """The manifest's other columns, such as `severity`."""
     block: int | None = None
     """That block's number. None where the patient's ID is known."""
+    effusion_mask: Path | None = None

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from covfuse.errors import InputError
-from covfuse.model.info import Calibration, Thresholds
+from covfuse.model.bundle.schema import Calibration, Thresholds
 
 AIM_RIGHT = 0.95
 MIN_DECIDED = 0.80

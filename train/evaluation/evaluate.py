@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covfuse.errors import InputError
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 from train.data.sample import Sample
 from train.evaluation import measures
 from train.evaluation.cohorts import Cohort, by_severity

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 from train.data.lookalikes import SAME_IMAGE, SAME_PATIENT, fingerprints, read_thumbnails
 from train.data.sample import Sample
 from train.evaluation.cohorts import Cohort

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 from covfuse.model.prediction import BACKBONE_TITLES
 from train.evaluation.bootstrap import (
     Interval,

@@ -11,8 +11,8 @@ from scipy.special import logit
 from sklearn.model_selection import StratifiedGroupKFold
 
 from covfuse.errors import InputError
-from covfuse.model.bundle import save_bundle
-from covfuse.model.info import BundleInfo, Calibration, Thresholds
+from covfuse.model.bundle.files import save_bundle
+from covfuse.model.bundle.schema import BundleInfo, Calibration, Thresholds
 from train.credits import data_credits
 from train.data.sample import Sample
 from train.evaluation.calibration import fit_calibration, fit_thresholds

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 from covfuse.model.prediction import BACKBONE_TITLES
 from covfuse.reports.csv_file import csv_bytes
 from covfuse.reports.figures import figure_groups

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import covfuse
-from covfuse.model.bundle import write_info
-from covfuse.model.info import Figure
+from covfuse.model.bundle.files import write_info
+from covfuse.model.bundle.schema import Figure
 from train.data.blocks import likely_patients
 from train.data.datasets import is_labelled, read_dataset
 from train.data.split import Split

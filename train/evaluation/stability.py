@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 from tqdm import tqdm
 
-from covfuse.model.framing import warp
-from covfuse.model.info import Figure
+from covfuse.model.bundle.schema import Figure
 from covfuse.model.prediction import Prediction
+from covfuse.model.preprocess.geometry import warp
 from covfuse.scans.read import read_slice
 from covfuse.scans.window import display_grey
 from train.evaluation.cohorts import Cohort

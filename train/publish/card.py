@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 from huggingface_hub import EvalResult, ModelCardData
 
-from covfuse.model.info import BundleInfo
+from covfuse.model.bundle.schema import BundleInfo
 from covfuse.reports.figures import figure_groups
 from covfuse.reports.wording import CAVEATS
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from covfuse.model.locate import DEFAULT_BUNDLE, locate_bundle
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 
 HARDWARE = {"zerogpu": "zero-a10g", "cpu": "cpu-basic", "cpu-upgrade": "cpu-upgrade"}
 

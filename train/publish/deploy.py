@@ -8,10 +8,10 @@ from functools import partial
 
 from huggingface_hub import HfApi, SpaceHardware, get_token
 
-from covfuse.model.hub_client import hub_api, hub_errors, with_retries
-from covfuse.model.locate import MODEL_VARIABLE, REVISION_VARIABLE, BundleLocation
-from covfuse.spaces.owner import KEY_VARIABLE
-from covfuse.spaces.storage import BUCKET_VARIABLE
+from covfuse.hosting.owner import KEY_VARIABLE
+from covfuse.hosting.storage import BUCKET_VARIABLE
+from covfuse.model.bundle.hub_client import hub_api, hub_errors, with_retries
+from covfuse.model.bundle.locate import MODEL_VARIABLE, REVISION_VARIABLE, BundleLocation
 from train.publish.repo import PublishError, Repo, check_token, open_repo
 from train.publish.space import OWNED, space_files
 

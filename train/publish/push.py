@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from covfuse.model.bundle import bundle_files, load_bundle, read_info
-from covfuse.model.hub_client import hub_errors
+from covfuse.model.bundle.files import bundle_files, load_bundle, read_info
+from covfuse.model.bundle.hub_client import hub_errors
 from train.publish.card import model_card
 from train.publish.repo import Files, PublishError, open_repo
 

@@ -9,7 +9,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 from tqdm import tqdm
 
-from covfuse.model.hub_client import hub_api, with_retries
+from covfuse.model.bundle.hub_client import hub_api, with_retries
 
 Kind = Literal["model", "space"]
 Files = dict[str, Path | bytes]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from covfuse.model.locate import DEFAULT_BUNDLE, BundleLocation
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, BundleLocation
 from train.publish.push import publishable_files
 from train.publish.repo import Files
 

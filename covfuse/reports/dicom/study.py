@@ -9,7 +9,7 @@ from pydicom.datadict import dictionary_VR
 from pydicom.uid import RE_VALID_UID, generate_uid
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
-from covfuse.scans.dicom.file import Tags
+from covfuse.scans.formats.dicom.file import Tags
 from covfuse.scans.series import Series
 
 MANUFACTURER = "covfuse"

@@ -8,7 +8,7 @@ import numpy as np
 
 from covfuse.errors import InputError
 from covfuse.review.stats.study import PHASES, Phase, Study
-from covfuse.scans.listing import natural_order
+from covfuse.scans.discovery.listing import natural_order
 
 
 @dataclass(frozen=True, eq=False)

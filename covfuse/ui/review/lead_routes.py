@@ -8,17 +8,17 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from covfuse.reports.overlay import png_bytes
-from covfuse.review.archive import SUFFIX, archive_chunks
-from covfuse.review.lead_desk import LeadDesk, Redacting
-from covfuse.review.records import Name, Value
-from covfuse.review.results_desk import end_own_reading, note_export
-from covfuse.review.session import Session
+from covfuse.review.roles.lead import LeadDesk, Redacting
+from covfuse.review.roles.results import end_own_reading, note_export
+from covfuse.review.storage.archive import SUFFIX, archive_chunks
+from covfuse.review.storage.records import Name, Value
+from covfuse.review.storage.session import Session
 from covfuse.scans.window import display_grey
-from covfuse.ui.responses import attachment
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import pixels_response
 from covfuse.ui.review.router import Body, new_router
 from covfuse.ui.review.uploads import file_name, receive_one
+from covfuse.ui.server.responses import attachment
 
 THUMBNAIL_PX = 192
 

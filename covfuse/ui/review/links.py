@@ -6,11 +6,11 @@ from typing import Annotated, TypeVar
 from fastapi import Header, Request
 
 from covfuse.review.errors import NotFound
-from covfuse.review.reader_desk import ReaderDesk
-from covfuse.review.session import LEAD_LINK, Session
-from covfuse.review.store import BAD_LINK, Store
-from covfuse.ui.guesses import Guesses
-from covfuse.ui.visitor import visitor_of
+from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.storage.session import LEAD_LINK, Session
+from covfuse.review.storage.store import BAD_LINK, Store
+from covfuse.ui.server.guesses import Guesses
+from covfuse.ui.server.visitor import visitor_of
 
 Key = Annotated[str, Header(alias="X-Review-Key")]
 """Never in a URL, which proxies log and browsers cache."""

@@ -6,11 +6,11 @@ import numpy as np
 from fastapi import Response
 
 from covfuse.reports.wording import HEADLINES, MEANINGS, percent
-from covfuse.review.case_file import Finding
-from covfuse.review.session import Cropped
+from covfuse.review.storage.case_file import Finding
+from covfuse.review.storage.session import Cropped
 from covfuse.scans.slice import Slice
 from covfuse.ui.frames import encode_maps, encode_pixels
-from covfuse.ui.responses import binary
+from covfuse.ui.server.responses import binary
 
 
 def finding_payload(finding: Finding) -> dict[str, Any]:

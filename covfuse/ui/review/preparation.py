@@ -11,9 +11,9 @@ from typing import Any
 
 from covfuse.errors import InputError
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.review.records import new_secret
-from covfuse.review.session import Session
-from covfuse.review.store import ABANDONED_AFTER_SECONDS, Store
+from covfuse.review.storage.records import new_secret
+from covfuse.review.storage.session import Session
+from covfuse.review.storage.store import ABANDONED_AFTER_SECONDS, Store
 from covfuse.ui.review.router import storage_message
 
 MAX_FILES = 500_000

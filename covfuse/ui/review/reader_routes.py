@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response
 
-from covfuse.review.reader_desk import ReaderDesk, StatusChange, Submission
+from covfuse.review.roles.reader import ReaderDesk, StatusChange, Submission
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import finding_payload, maps_response, pixels_response
 from covfuse.ui.review.router import Body, new_router

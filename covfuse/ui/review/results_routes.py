@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Response
 
 from covfuse.review.errors import NotFound
-from covfuse.review.records import PositiveFrom, Value
-from covfuse.review.results_desk import ResultsDesk, Ruling, note_export
-from covfuse.review.session import Session
-from covfuse.ui.responses import attachment
+from covfuse.review.roles.results import ResultsDesk, Ruling, note_export
+from covfuse.review.storage.records import PositiveFrom, Value
+from covfuse.review.storage.session import Session
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import finding_payload, maps_response
 from covfuse.ui.review.router import Body, new_router
 from covfuse.ui.review.uploads import file_name
+from covfuse.ui.server.responses import attachment
 
 AUDIT_LINES_SHOWN = 500
 
@@ -44,7 +44,7 @@ def results_routes(links: Links) -> APIRouter:
 
     @router.get("/exports/{name}")
     def export(desk: Desk, name: str) -> Response:
-        from covfuse.review.exports import EXPORTS
+        from covfuse.review.exports.files import EXPORTS
 
         if name not in EXPORTS:
             raise NotFound(f"There is no such export. There are: {', '.join(EXPORTS)}.")

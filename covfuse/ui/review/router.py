@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
+from covfuse.hosting.storage import StorageError
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.spaces.storage import StorageError
 
 MAX_BODY_BYTES = 100_000
 

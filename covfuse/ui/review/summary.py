@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from covfuse.review.contents import Contents
+from covfuse.review.exports.plots import result_plots
+from covfuse.review.exports.tables import result_tables
 from covfuse.review.stats.analysis import analyse
-from covfuse.review.stats.plots import result_plots
-from covfuse.review.stats.tables import result_tables
+from covfuse.review.storage.contents import Contents
 
 
 def results_summary(contents: Contents) -> dict[str, Any]:

@@ -4,10 +4,10 @@ import logging
 
 from fastapi import APIRouter, HTTPException
 
+from covfuse.hosting.owner import owner_key_needed
+from covfuse.hosting.storage import StorageError, mirror_reviews
 from covfuse.model.model import Model
-from covfuse.review.store import Store, default_folder
-from covfuse.spaces.owner import owner_key_needed
-from covfuse.spaces.storage import StorageError, mirror_reviews
+from covfuse.review.storage.store import Store, default_folder
 from covfuse.ui.review.lead_routes import lead_routes
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
@@ -15,7 +15,7 @@ from covfuse.ui.review.results_routes import results_routes
 from covfuse.ui.review.setup_routes import setup_routes
 from covfuse.ui.widget import widget
 
-MODULE = "review/static/main.js"
+MODULE = "static/review/main.js"
 
 
 def build_review_tab(model: Model) -> APIRouter:

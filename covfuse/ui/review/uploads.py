@@ -6,8 +6,8 @@ from pathlib import Path
 from fastapi import Request
 
 from covfuse.errors import InputError
-from covfuse.review.session import Session, settings_of
-from covfuse.ui.multipart import receive_files
+from covfuse.review.storage.session import Session, settings_of
+from covfuse.ui.server.multipart import receive_files
 
 
 async def receive_one(request: Request, folder: Path, what: str) -> Path:

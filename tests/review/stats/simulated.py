@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from covfuse.model.info import Thresholds
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.review.stats.study import ModelCall, ReadRow, Study
 
 

@@ -12,10 +12,10 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix, roc_auc_score
 from statsmodels.stats.inter_rater import aggregate_raters, cohens_kappa, fleiss_kappa
 
 from covfuse import InputError
+from covfuse.review.exports.tables import results_text
 from covfuse.review.stats.accuracy import figures
 from covfuse.review.stats.analysis import analyse
 from covfuse.review.stats.study import ModelCall, Study
-from covfuse.review.stats.tables import results_text
 from tests.review.stats.simulated import simulated_study, study_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -7,13 +7,13 @@ from PIL import Image
 from pypdf import PdfReader
 
 from covfuse import InputError
+from covfuse.review.exports.pdf import results_pdf
+from covfuse.review.exports.plots import result_plots
+from covfuse.review.exports.reads import imrmc_input, reads_csv
+from covfuse.review.exports.tables import result_tables
 from covfuse.review.stats.analysis import analyse
-from covfuse.review.stats.export import imrmc_input, reads_csv
-from covfuse.review.stats.pdf import results_pdf
-from covfuse.review.stats.plots import result_plots
 from covfuse.review.stats.reads_table import read_study
 from covfuse.review.stats.study import ReadRow, Study
-from covfuse.review.stats.tables import result_tables
 from tests.review.stats.simulated import simulated_study, study_of
 
 

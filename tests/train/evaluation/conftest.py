@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 from scipy.special import expit, logit
 
-from covfuse.model.info import Architecture, BundleInfo, Thresholds
+from covfuse.model.bundle.schema import Architecture, BundleInfo, Thresholds
 from covfuse.model.prediction import Heat, Prediction, Refusal
 from covfuse.scans.read import read_slice
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import covfuse
-from covfuse.model.info import Calibration
+from covfuse.model.bundle.schema import Calibration
 from covfuse.scans.phantom import phantom_slice
 from train.data.datasets import read_dataset
 from train.evaluation.recalibrate import recalibrate

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from covfuse.model.info import BundleInfo
+from covfuse.model.bundle.schema import BundleInfo
 from train.data.datasets import read_dataset
 from train.data.split import Split
 from train.evaluation import scorecard, stability

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from matplotlib.figure import Figure
 
-from covfuse.model.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE
 from train.__main__ import main
 
 

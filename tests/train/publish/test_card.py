@@ -1,7 +1,7 @@
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 
-from covfuse.model.info import Architecture, BundleInfo, DataCredit, Figure, Thresholds
+from covfuse.model.bundle.schema import Architecture, BundleInfo, DataCredit, Figure, Thresholds
 from covfuse.reports.wording import CAVEATS
 from train.publish.card import model_card
 

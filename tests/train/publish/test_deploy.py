@@ -3,7 +3,7 @@ import re
 import pytest
 from huggingface_hub import SpaceCard
 
-from covfuse.model.locate import DEFAULT_BUNDLE, locate_bundle
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 from tests.hub.accounts import BROWSER_TOKEN, READ_TOKEN, REVOKED_TOKEN, SPACE_TOKEN, WRITE_TOKEN
 from tests.hub.buckets import Bucket
 from tests.install.environment import app_requirements

@@ -3,9 +3,9 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from starlette.routing import Route
 
-from covfuse.review.store import Store
+from covfuse.review.storage.store import Store
 from covfuse.ui.review.tab import review_routes
-from covfuse.ui.routes import app_settings
+from covfuse.ui.server.routes import app_settings
 from tests.review.sessions import ScriptedModel, class_folders
 from tests.ui.review.client import make_session
 

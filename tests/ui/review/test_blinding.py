@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from covfuse.ui.guesses import MAX_WRONG
 from covfuse.ui.review.lead_routes import lead_routes
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
 from covfuse.ui.review.results_routes import results_routes
+from covfuse.ui.server.guesses import MAX_WRONG
 from tests.review.sessions import HIGH, LOW, ScriptedModel, picture, save, volume
 from tests.ui.review.client import RATINGS, Link, make_session
 

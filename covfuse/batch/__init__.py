@@ -1,1 +1,0 @@
-"""`covfuse predict`: scores many paths, printing and saving as it goes."""

@@ -1,0 +1,1 @@
+"""A model on disk or on the Hub: its weights, settings and record."""

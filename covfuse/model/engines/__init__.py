@@ -1,0 +1,1 @@
+"""Runs the network's heavy parts on torch or OpenVINO."""

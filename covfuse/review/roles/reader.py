@@ -1,0 +1,200 @@
+"""All that a reader's link can see and do. The blinding is enforced here."""
+
+import hashlib
+from collections import defaultdict
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from covfuse.errors import InputError
+from covfuse.review.answers import answer_text, stored_answer
+from covfuse.review.errors import NotAllowed
+from covfuse.review.stats.study import Phase
+from covfuse.review.storage.case_file import Finding, open_case
+from covfuse.review.storage.database import Tables
+from covfuse.review.storage.records import (
+    PHASES_OF,
+    Answer,
+    Case,
+    Event,
+    Mode,
+    Note,
+    Read,
+    Reader,
+    Status,
+    Value,
+)
+from covfuse.review.storage.session import Cropped, Session, find_case, settings_of
+from covfuse.scans.slice import Slice
+
+MAX_CORRECTIONS = 50
+"""Of one read."""
+
+
+class Submission(Value):
+    phase: Phase
+    answer: Answer
+    seconds: Annotated[float, Field(ge=0, le=1e7)] | None = None
+    correction: Note = ""
+    """The reason, if this corrects a locked read."""
+
+
+class StatusChange(Value):
+    skipped: bool | None = None
+    flag: Note | None = None
+
+
+def reading_order(cases: list[Case], seed: str, reader: int) -> list[Case]:
+    """Sorted by a hash, since a library's shuffle may change between releases."""
+    return sorted(
+        cases, key=lambda c: hashlib.sha256(f"{seed} {reader} {c.number}".encode()).digest()
+    )
+
+
+class ReaderDesk:
+    def __init__(self, session: Session, reader: int) -> None:
+        self._session = session
+        self._reader = reader
+
+    def worklist(self) -> dict[str, Any]:
+        with self._session.reading() as tables:
+            settings = settings_of(tables)
+            (reader,) = tables.all(Reader, number=self._reader)
+            cases = reading_order(tables.all(Case), settings.seed, self._reader)
+            statuses = {status.case: status for status in tables.all(Status, reader=self._reader)}
+            reads = defaultdict(list)
+            for read in tables.all(Read, reader=self._reader):
+                reads[read.case].append(read)
+        self._session.confirm(self._reader)
+        return {
+            "session": settings.name,
+            "mode": settings.mode,
+            "reader": reader.name,
+            "is_lead": reader.is_lead,
+            "has_ended": reader.has_ended,
+            "cases": [
+                _item(case, settings.mode, reads[case.number], statuses.get(case.number))
+                for case in cases
+            ],
+        }
+
+    def item(self, number: int) -> dict[str, Any]:
+        """One line of the worklist: the case, this reader's own entries and the phase now due."""
+        with self._session.reading() as tables:
+            case, mode = find_case(tables, number), settings_of(tables).mode
+            reads = tables.all(Read, reader=self._reader, case=number)
+            status = tables.last(Status, reader=self._reader, case=number)
+        self._session.confirm(self._reader)
+        return _item(case, mode, reads, status)
+
+    def scan(self, number: int, index: int) -> Cropped[Slice]:
+        return self._session.scan(number, index)
+
+    def finding(self, number: int) -> Finding:
+        self._require_unblinded(number)
+        return self._session.case_file(number).finding()
+
+    def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
+        self._require_unblinded(number)
+        return self._session.maps(number, index)
+
+    def submit(self, number: int, submission: Submission) -> dict[str, Any]:
+        """Lock a read or add a correction. Sending the same again changes nothing."""
+        phase, correction = submission.phase, submission.correction
+        with self._session.writing(self._reader) as tables:
+            reader, case = self._active_reader(tables), find_case(tables, number)
+            self._require_reached(tables, number, phase)
+            # Only now may the finding be touched: an error must not depend on it while blinded.
+            file = open_case(self._session.cases_folder / case.file)
+            saw_maps = phase == "after" and file.finding().has_maps
+            answer = stored_answer(submission.answer, case, saw_maps=saw_maps)
+            earlier = tables.all(Read, reader=self._reader, case=number, phase=phase)
+            if _is_new(answer, correction, earlier):
+                read = Read(
+                    reader=self._reader,
+                    case=number,
+                    phase=phase,
+                    answer=answer,
+                    seconds=None if correction else submission.seconds,
+                    correction=correction,
+                )
+                action = f"{'corrected' if correction else 'locked'} the read {phase} the model"
+                detail = answer_text(answer) + (correction and f". Reason: {correction}")
+                tables.add(read, Event(who=reader.name, action=action, case=number, detail=detail))
+                self._change_status(tables, reader, number, StatusChange(skipped=False))
+        return self.item(number)
+
+    def set_status(self, number: int, change: StatusChange) -> dict[str, Any]:
+        """Skip a case, or flag it for the lead. An empty flag takes the flag away."""
+        with self._session.writing(self._reader) as tables:
+            find_case(tables, number)
+            self._change_status(tables, self._active_reader(tables), number, change)
+        return self.item(number)
+
+    def _change_status(
+        self, tables: Tables, reader: Reader, number: int, change: StatusChange
+    ) -> None:
+        old = tables.last(Status, reader=self._reader, case=number)
+        old = old or Status(reader=self._reader, case=number)
+        new = old.model_copy(update=change.model_dump(exclude_none=True))
+        if new != old:
+            tables.add(new)
+        if new.skipped and not old.skipped:
+            tables.add(Event(who=reader.name, action="skipped", case=number))
+        if new.flag != old.flag:
+            action = "flagged" if new.flag else "removed the flag"
+            tables.add(Event(who=reader.name, action=action, case=number, detail=new.flag))
+
+    def _active_reader(self, tables: Tables) -> Reader:
+        (reader,) = tables.all(Reader, number=self._reader)
+        if reader.has_ended:
+            raise NotAllowed("Your reading ended when you opened the results.")
+        return reader
+
+    def _require_reached(self, tables: Tables, number: int, phase: Phase) -> None:
+        phases = PHASES_OF[settings_of(tables).mode]
+        if phase not in phases:
+            never = "never shows the model" if phase == "after" else "has no blinded read"
+            raise NotAllowed(f"This session {never}.")
+        if phase != phases[0] and not tables.all(Read, reader=self._reader, case=number):
+            raise NotAllowed("Lock your own read first.")
+
+    def _require_unblinded(self, number: int) -> None:
+        with self._session.reading() as tables:
+            find_case(tables, number)
+            self._require_reached(tables, number, "after")
+        self._session.confirm(self._reader)
+
+
+def _is_new(answer: Answer, correction: str, earlier: list[Read]) -> bool:
+    """False for a repeat. Raises if the entry is neither a repeat nor allowed."""
+    if not correction:
+        if earlier and earlier[0].answer != answer:
+            raise NotAllowed(
+                "This read is already locked with another answer, perhaps in another tab. "
+                "It can't be changed, but you can add a correction."
+            )
+        return not earlier
+    if not earlier:
+        raise NotAllowed("There is no locked read to correct.")
+    if earlier[-1].answer == answer:
+        if earlier[-1].correction == correction:
+            return False
+        raise InputError("The correction is the same as your latest answer.")
+    if len(earlier) > MAX_CORRECTIONS:
+        raise InputError(f"A read can be corrected {MAX_CORRECTIONS} times at most.")
+    return True
+
+
+def _item(case: Case, mode: Mode, reads: list[Read], status: Status | None) -> dict[str, Any]:
+    locked = {read.phase for read in reads}
+    return case.outline() | {
+        "due": next((phase for phase in PHASES_OF[mode] if phase not in locked), None),
+        "skipped": bool(status and status.skipped),
+        "flag": status.flag if status else "",
+        "reads": [
+            {"phase": r.phase, "answer": r.answer.model_dump(), "correction": r.correction}
+            for r in reads
+        ],
+    }

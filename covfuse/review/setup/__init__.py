@@ -1,0 +1,1 @@
+"""Makes a review session from scans and their truth."""

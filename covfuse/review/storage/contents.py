@@ -1,0 +1,98 @@
+"""Every record of a session at one moment, and the study that they make."""
+
+from covfuse.review.answers import standing_reads
+from covfuse.review.stats.study import ModelCall, ReadRow, Study
+from covfuse.review.storage.database import SCHEMA_VERSION, Tables
+from covfuse.review.storage.records import (
+    Case,
+    Consensus,
+    Event,
+    Read,
+    Reader,
+    Record,
+    Settings,
+    Status,
+    Value,
+    case_name,
+)
+from covfuse.review.storage.session import settings_of
+
+LOBES = ("right_upper", "right_middle", "right_lower", "left_upper", "left_lower")
+
+
+class Contents(Value):
+    """The links are left out, so that a copy opens nothing."""
+
+    format_version: int = SCHEMA_VERSION
+    settings: Settings
+    cases: list[Case]
+    readers: list[Reader]
+    reads: list[Read]
+    statuses: list[Status]
+    consensus: list[Consensus]
+    events: list[Event]
+
+    @classmethod
+    def of(cls, tables: Tables) -> "Contents":
+        return cls(
+            settings=settings_of(tables),
+            cases=tables.all(Case),
+            readers=tables.all(Reader),
+            reads=tables.all(Read),
+            statuses=tables.all(Status),
+            consensus=tables.all(Consensus),
+            events=tables.all(Event),
+        )
+
+    def records(self) -> list[Record]:
+        """Each after those that it refers to."""
+        entries = (*self.reads, *self.statuses, *self.consensus, *self.events)
+        return [self.settings, *self.cases, *self.readers, *entries]
+
+    def standing_reads(self) -> list[Read]:
+        return standing_reads(self.reads, self.settings.mode)
+
+    def standing_consensus(self) -> dict[int, Consensus]:
+        return {consensus.case: consensus for consensus in self.consensus}
+
+    def reader_names(self) -> dict[int, str]:
+        return {reader.number: reader.name for reader in self.readers}
+
+    def study(self) -> Study:
+        names = self.reader_names()
+        flags = {(status.reader, status.case): status.flag for status in self.statuses}
+        reads = sorted(self.standing_reads(), key=lambda read: (read.reader, read.case))
+        return Study(
+            reads=[_row(r, names[r.reader], flags.get((r.reader, r.case), "")) for r in reads],
+            truth={case.name: case.truth for case in self.cases if case.truth is not None},
+            model={case.name: ModelCall(case.verdict, case.p_covid) for case in self.cases},
+            positive_from=self.settings.positive_from,
+            name=self.settings.name,
+            model_version=self.settings.model_version,
+        )
+
+
+def _row(read: Read, reader: str, flag: str) -> ReadRow:
+    answer, mark = read.answer, read.answer.mark
+    lobes = answer.lobes or (None,) * len(LOBES)
+    return ReadRow(
+        reader=reader,
+        case=case_name(read.case),
+        phase=read.phase,
+        corads=answer.corads,
+        score=answer.score,
+        seconds=read.seconds,
+        map_usefulness=dict(answer.map_usefulness.items()),
+        extras={
+            "rsna": answer.rsna,
+            "severity": sum(answer.lobes) if answer.lobes else None,
+            **dict(zip(LOBES, lobes, strict=True)),
+            "mark_slice": mark.slice + 1 if mark else None,
+            "mark_x": mark.x if mark else None,
+            "mark_y": mark.y if mark else None,
+            "note": answer.note,
+            "flag": flag,
+            "correction": read.correction,
+            "locked_at": read.at,
+        },
+    )

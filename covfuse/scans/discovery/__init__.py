@@ -1,0 +1,1 @@
+"""Finds the scans in folders and archives, and groups their slices into series."""

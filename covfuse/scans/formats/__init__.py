@@ -1,0 +1,1 @@
+"""One file becomes pixels: DICOM, volumes, pictures and arrays."""

@@ -1,0 +1,75 @@
+"""What a DICOM header says the image is for. Messages never quote the header."""
+
+import re
+
+from pydicom import uid
+
+from covfuse.scans.entry import Unreadable, damaged
+from covfuse.scans.formats.dicom.file import Tags
+from covfuse.scans.formats.dicom.frame import Likelihood
+from covfuse.scans.formats.kinds import CD_INDEX
+from covfuse.scans.frame import SEND_AXIAL
+
+_MODALITIES = {
+    **dict.fromkeys(("CR", "DX", "DR", "RG", "RF", "XA", "MG"), "an X-ray"),
+    "MR": "an MRI",
+    "US": "an ultrasound image",
+    "PT": "a PET image",
+    "NM": "a nuclear medicine image",
+    "SEG": "a segmentation",
+}
+_MAY_BE_CT = ("CT", "OT", "SC", "")
+_DOSE = re.compile(r"DOSE[ _]?(INFO|REPORT|RECORD|SUMMARY)|PATIENT PROTOCOL")
+_IMAGE_TYPES = {
+    re.compile(r"\b(LOCALIZER|SCOUT|TOPOGRAM)\b"): "a scout view, not an axial slice",
+    re.compile(r"\b(MIP|MINIP|MIN_IP|VRT)\b"): "a projection or rendering, not a slice",
+    re.compile(r"\b(RCBF|RCBV|MTT|TTP)\b"): "a perfusion map, not a chest slice",
+}
+_CHEST = re.compile("CHEST|THORA|LUNG|PULM")
+_ELSEWHERE = re.compile(
+    "HEAD|BRAIN|SKULL|SINUS|ORBIT|JAW|NECK|CSPINE|LSPINE|PELVIS|HIP|KNEE|LEG|ANKLE|FOOT"
+    "|ELBOW|WRIST|HAND|EXTREMITY"
+)
+
+
+def sop_class(tags: Tags) -> uid.UID:
+    stated = tags.text("SOPClassUID") or tags.dataset.file_meta.get("MediaStorageSOPClassUID")
+    return uid.UID(str(stated or ""))
+
+
+def why_no_image(tags: Tags) -> Unreadable:
+    """For a file without pixel data."""
+    kind = sop_class(tags)
+    if kind == uid.MediaStorageDirectoryStorage:
+        return Unreadable(CD_INDEX, is_failure=False)
+    is_makers_own = kind.is_private and tags.text("Modality") and "Rows" not in tags.dataset
+    if not is_makers_own and ("Image" in kind.name or kind.type != "SOP Class"):
+        return damaged("DICOM file")
+    what = "structured report" if "SR" in kind.name else "object"
+    return Unreadable(f"is a DICOM {what} and holds no image. {SEND_AXIAL}", is_failure=False)
+
+
+def not_a_ct_slice(tags: Tags) -> str | None:
+    modality, kind = tags.text("Modality"), sop_class(tags)
+    is_other_class = kind.type == "SOP Class" and not re.search("CT |Secondary", kind.name)
+    if what := _MODALITIES.get(modality):
+        return f"is {what}, not a CT slice. {SEND_AXIAL}"
+    if is_other_class or (modality not in _MAY_BE_CT and "CT " not in kind.name):
+        return f"is not a CT image. {SEND_AXIAL}"
+    if _DOSE.search(tags.text("ImageType", "SeriesDescription")):
+        return f"is a dose report, not a slice. {SEND_AXIAL}"
+    image_type = tags.text("FrameType") or tags.text("ImageType")
+    for pattern, what in _IMAGE_TYPES.items():
+        if pattern.search(image_type):
+            return f"is {what}. {SEND_AXIAL}"
+    return None
+
+
+def likelihood(tags: Tags) -> Likelihood:
+    if "Secondary" in sop_class(tags).name:
+        return Likelihood.SCREEN_CAPTURE
+    if _CHEST.search(tags.text("BodyPartExamined", "SeriesDescription")):
+        return Likelihood.CHEST
+    if _ELSEWHERE.fullmatch(tags.text("BodyPartExamined")):
+        return Likelihood.OTHER_BODY_PART
+    return Likelihood.UNKNOWN

@@ -1,0 +1,1 @@
+"""The web server: launch, sign-in, uploads and limits."""

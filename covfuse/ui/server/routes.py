@@ -1,0 +1,67 @@
+"""Gathers the HTTP routes that we add to Gradio's."""
+
+import errno
+from collections.abc import Mapping
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect
+from starlette.routing import Mount, Route
+
+from covfuse.errors import InputError
+from covfuse.ui.frames import display_settings
+from covfuse.ui.server.guard import Guard
+from covfuse.ui.widget import ROUTES_PREFIX
+
+_STATIC = Path(__file__).parents[1] / "static"
+
+
+def app_settings(routers: Mapping[str, APIRouter], upload: Route) -> dict[str, Any]:
+    """Arguments for Gradio's FastAPI app. Routes given this way come before Gradio's own."""
+    handlers: dict[Any, Any] = {
+        InputError: _bad_input,
+        OSError: _full_disk,
+        FileNotFoundError: _deleted,
+        ClientDisconnect: _left,
+    }
+    ours = FastAPI(openapi_url=None, exception_handlers=handlers)
+    ours.mount("/static", StaticFiles(directory=_STATIC))
+    ours.add_api_route("/display-settings", display_settings)
+    for prefix, router in routers.items():
+        ours.include_router(router, prefix=prefix)
+    return {
+        "routes": [Route("/health", _health), upload, Mount(f"/{ROUTES_PREFIX}", ours)],
+        "middleware": [Middleware(Guard)],
+        "exception_handlers": handlers,
+    }
+
+
+async def _health(request: Request) -> JSONResponse:
+    """The server listens only once the model has loaded."""
+    return JSONResponse({"status": "ok"})
+
+
+async def _bad_input(request: Request, error: InputError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, HTTPStatus.BAD_REQUEST)
+
+
+async def _full_disk(request: Request, error: OSError) -> JSONResponse:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    detail = "The server's disk is full. Try again later, or tell whoever runs it."
+    return JSONResponse({"detail": detail}, HTTPStatus.INSUFFICIENT_STORAGE)
+
+
+async def _deleted(request: Request, error: FileNotFoundError) -> JSONResponse:
+    """A scan can be deleted under a request. A traceback would log its path, and so a name."""
+    return JSONResponse({"detail": "That scan is no longer on the server."}, HTTPStatus.NOT_FOUND)
+
+
+async def _left(request: Request, error: ClientDisconnect) -> JSONResponse:
+    """A cancelled upload is no fault to log."""
+    return JSONResponse({"detail": "The upload was cancelled."}, HTTPStatus.BAD_REQUEST)

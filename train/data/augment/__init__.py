@@ -1,0 +1,1 @@
+"""Varies training slices as scanners, viewers and diseases do."""
