@@ -18,9 +18,8 @@ from covfuse.cli.save import save_report
 from covfuse.cli.startup import collection_paused
 from covfuse.cli.text import describe
 from covfuse.errors import InputError
-from covfuse.model.series import stream_series
+from covfuse.model.series import SliceResult, score_series
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.model.series_rule import judge_series
 from covfuse.reports.records import result_record
 from covfuse.reports.wording import CAVEATS
 from covfuse.scans.discovery.listing import entry_for
@@ -83,15 +82,16 @@ class Batch:
                     self._report(given, self._score(given, series))
 
     def _score(self, given: str, series: Series) -> SeriesPrediction:
-        predictions = []
-        results = stream_series(self._model, series)
-        hidden = len(series) == 1 or None  # None: shown only on a terminal
-        for result in tqdm(results, series.name, len(series), False, unit="slice", disable=hidden):
-            predictions.append(result.prediction)
+        def note(result: SliceResult) -> None:
+            progress.update()
             frame = series.frames[result.index]
             if result.scan.ruled_out and not frame.ruled_out:
                 self._fail(_on_disk(given, frame.name), _as_typed(given, result.scan.ruled_out))
-        return judge_series(series, predictions, self._model.info.thresholds)
+
+        model = self._model
+        hidden = len(series) == 1 or None  # None: shown only on a terminal
+        with tqdm(None, series.name, len(series), False, unit="slice", disable=hidden) as progress:
+            return score_series(model, series, note)
 
     def _report(self, given: str, result: SeriesPrediction) -> None:
         self._results += 1

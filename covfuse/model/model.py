@@ -10,7 +10,6 @@ from itertools import chain, islice
 import numpy as np
 import torch
 
-from covfuse.model import series
 from covfuse.model.bundle.files import load_bundle
 from covfuse.model.bundle.locate import BundleLocation
 from covfuse.model.bundle.schema import BundleInfo
@@ -22,9 +21,10 @@ from covfuse.model.network.gradcam import explain
 from covfuse.model.network.network import Network
 from covfuse.model.prediction import Heat, Prediction, Refusal
 from covfuse.model.preprocess.crop import Crop, prepare
+from covfuse.model.series import UploadPrediction, score_series
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
-from covfuse.scans.upload import UploadSource
+from covfuse.scans.upload import UploadSource, read_upload
 from covfuse.scans.workers import WORKERS_PER_JOB, map_ahead
 
 FIRST_ALONE = 12
@@ -72,9 +72,11 @@ class Model:
             score = partial(self._predict, self._side_by_side)
             yield from map_ahead(score, chain(following, remaining), WORKERS_PER_JOB)
 
-    def predict_series(self, source: UploadSource) -> series.UploadPrediction:
+    def predict_series(self, source: UploadSource) -> UploadPrediction:
         """Score each series in a folder, archive, volume or list of files."""
-        return series.predict_series(self, source)
+        upload = read_upload(source)
+        results = (score_series(self, series) for series in upload.series)
+        return UploadPrediction(results, upload.skipped)
 
     @cached_property
     def _side_by_side(self) -> Runs:

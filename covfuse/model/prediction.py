@@ -48,6 +48,12 @@ class LungArea:
     affected_px: float | None
     """None from a bundle that was not trained to find opacities."""
 
+    @property
+    def affected_share(self) -> float | None:
+        if self.affected_px is None or not self.total_px:
+            return None
+        return self.affected_px / self.total_px
+
 
 @dataclass(frozen=True, eq=False)
 class Heat:

@@ -1,23 +1,26 @@
 """Runs the model over whole series."""
 
-from __future__ import annotations
-
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from covfuse.model.bundle.schema import BundleInfo
 from covfuse.model.prediction import Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.model.series_rule import judge_series
 from covfuse.scans.entry import Skipped
 from covfuse.scans.series import Series
 from covfuse.scans.slice import Slice
-from covfuse.scans.upload import UploadSource, read_upload
 
-if TYPE_CHECKING:
-    from covfuse.model.model import Model
+
+class SliceModel(Protocol):
+    """What a series needs of `Model`."""
+
+    info: BundleInfo
+
+    def predict_slices(self, scans: Iterable[Slice]) -> Iterator[Prediction]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class UploadPrediction(list[SeriesPrediction]):
         self.skipped = skipped
 
 
-def stream_series(model: Model, series: Series) -> Generator[SliceResult]:
+def stream_series(model: SliceModel, series: Series) -> Generator[SliceResult]:
     """Each slice with its prediction, from the head down. Close the generator to cancel."""
     # Not itertools.tee, which frees its buffer only in blocks of 57 slices.
     waiting: deque[Slice] = deque()
@@ -50,12 +53,14 @@ def stream_series(model: Model, series: Series) -> Generator[SliceResult]:
             yield SliceResult(index, waiting.popleft(), prediction)
 
 
-def _predict_one(model: Model, series: Series) -> SeriesPrediction:
-    predictions = [result.prediction for result in stream_series(model, series)]
+def score_series(
+    model: SliceModel, series: Series, on_slice: Callable[[SliceResult], object] | None = None
+) -> SeriesPrediction:
+    """`on_slice` hears of each slice as it is scored. It cancels by raising an exception."""
+    predictions = []
+    with closing(stream_series(model, series)) as results:
+        for result in results:
+            if on_slice:
+                on_slice(result)
+            predictions.append(result.prediction)
     return judge_series(series, predictions, model.info.thresholds)
-
-
-def predict_series(model: Model, source: UploadSource) -> UploadPrediction:
-    """A result for every series in a folder, archive, volume or list of files."""
-    upload = read_upload(source)
-    return UploadPrediction((_predict_one(model, s) for s in upload.series), upload.skipped)

@@ -31,6 +31,8 @@ def judge_series(
 ) -> SeriesPrediction:
     """`predictions` has one for each slice of `series`."""
     slices = tuple(predictions)
+    if len(slices) == 1:
+        return _as_its_slice(series, slices[0])
     if all(prediction.p_covid is None for prediction in slices):
         reason = _why_refused(slices)
         return SeriesPrediction(series, slices, "refused", None, reason, series.notes)
@@ -53,6 +55,23 @@ def judge_series(
         key_slices=_key_slices(by_slice, cover),
         right_affected_share=right_share,
         left_affected_share=left_share,
+    )
+
+
+def _as_its_slice(series: Series, only: Prediction) -> SeriesPrediction:
+    lungs = (only.right_lung, only.left_lung)
+    right, left = (lung.affected_share if lung else None for lung in lungs)
+    key_slices = () if only.p_covid is None else (0,)
+    return SeriesPrediction(
+        series,
+        (only,),
+        only.verdict,
+        only.p_covid,
+        only.reason,
+        series.notes,
+        key_slices,
+        right,
+        left,
     )
 
 
@@ -109,7 +128,7 @@ def _affected_shares(slices: Sequence[Prediction], cover: Cover) -> list[float |
 
 
 def _why_refused(slices: Sequence[Prediction]) -> str | None:
-    if len(slices) == 1 or all(prediction.refusal_detail for prediction in slices):
+    if all(prediction.refusal_detail for prediction in slices):
         return slices[0].reason
     refusals = Counter(prediction.refusal for prediction in slices)
     # Slices through the lungs say more than those through the neck and belly, however many.

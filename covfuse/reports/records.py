@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from covfuse.model.prediction import BACKBONE_TITLES, LungArea, Prediction
+from covfuse.model.prediction import BACKBONE_TITLES, Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 
 
 def result_record(result: SeriesPrediction, model_version: str) -> dict[str, Any]:
-    """A lone slice's own record, or the series'."""
+    """A lone slice's record has the keys of a slice, not those of a series."""
     if len(result.slices) == 1:
         return slice_record(result.slices[0], model_version)
     return series_record(result, model_version)
@@ -60,15 +60,9 @@ def _slice_fields(prediction: Prediction) -> dict[str, Any]:
         },
         "backbones_disagree": prediction.backbones_disagree,
         "affected_share": _number(prediction.affected_share),
-        "right_affected_share": _affected_share(prediction.right_lung),
-        "left_affected_share": _affected_share(prediction.left_lung),
+        "right_affected_share": prediction.right_lung and prediction.right_lung.affected_share,
+        "left_affected_share": prediction.left_lung and prediction.left_lung.affected_share,
     }
-
-
-def _affected_share(lung: LungArea | None) -> float | None:
-    if lung is None or lung.affected_px is None or not lung.total_px:
-        return None
-    return float(lung.affected_px / lung.total_px)
 
 
 def _probabilities(p_covid: float | None) -> dict[str, float | None]:

@@ -8,13 +8,11 @@ from covfuse.reports.records import slice_rows
 
 def slices_csv(result: SeriesPrediction, model_version: str) -> bytes:
     result = without_patient(result)
-    # A lone slice has no verdict but its own.
-    whole = result.slices[0] if len(result.slices) == 1 else result
     rows = [
         {
             **row,
-            "series_verdict": whole.verdict,
-            "series_p_covid": whole.p_covid,
+            "series_verdict": result.verdict,
+            "series_p_covid": result.p_covid,
             "model": model_version,
         }
         for row in slice_rows(result)

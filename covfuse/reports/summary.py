@@ -20,18 +20,18 @@ class Summary:
 
 
 def summarise(result: SeriesPrediction) -> Summary:
-    if len(result.slices) == 1:
-        (only,) = result.slices
-        remarks = (*slice_remarks(only), *result.series.notes)
-        both = {} if only.affected_share is None else {"Both lungs": only.affected_share}
-        return Summary(only.verdict, only.p_covid, remarks, both, (0,))
-    oriented = result.series.frames[0].is_oriented
-    labels = ("Right lung", "Left lung") if oriented else ("Image's left", "Image's right")
-    shares = (result.right_affected_share, result.left_affected_share)
+    if len(result.slices) == 1:  # Both lungs together: a slice may cut only a tip of one.
+        remarks = slice_remarks(result.slices[0])
+        shares = {"Both lungs": result.slices[0].affected_share}
+    else:
+        remarks = [result.reason] if result.reason else []
+        oriented = result.series.frames[0].is_oriented
+        right, left = ("Right lung", "Left lung") if oriented else ("Image's left", "Image's right")
+        shares = {right: result.right_affected_share, left: result.left_affected_share}
     return Summary(
         result.verdict,
         result.p_covid,
-        tuple(dict.fromkeys(filter(None, (result.reason, *result.warnings)))),
-        {label: share for label, share in zip(labels, shares, strict=True) if share is not None},
+        tuple(dict.fromkeys((*remarks, *result.warnings))),
+        {label: share for label, share in shares.items() if share is not None},
         result.key_slices or (len(result.slices) // 2,),
     )

@@ -58,3 +58,9 @@ def test_a_real_mediastinal_window_is_refused(model, real_data, number):
     (result,) = model.predict_series(real_data / f"formats/mediastinal_window_{number}.png")
     assert result.verdict == "refused"
     assert "lung window" in result.reason
+
+
+def test_a_lone_picture_has_one_verdict_however_it_is_scored(model, diseased_phantom, tmp_path):
+    diseased_phantom.picture().save(path := tmp_path / "slice.png")
+    (series,), alone = model.predict_series(path), model.predict(path)
+    assert (series.verdict, series.p_covid, series.reason) == ("COVID", alone.p_covid, None)

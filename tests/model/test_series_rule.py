@@ -133,7 +133,7 @@ def test_one_airless_lung_is_never_called_clear():
 
 
 @pytest.mark.parametrize("p_covid", [0.01, 0.99])
-@pytest.mark.parametrize("depths", [[150], [150, 152.5, 155, 157.5], np.arange(150, 190)])
+@pytest.mark.parametrize("depths", [[150, 155], [150, 152.5, 155, 157.5], np.arange(150, 190)])
 def test_a_few_millimetres_get_no_verdict(depths, p_covid):
     result = judge(depths, {(0, 320): p_covid})
     assert result.verdict == "uncertain"

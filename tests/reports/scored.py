@@ -7,6 +7,7 @@ import numpy as np
 from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
 from covfuse.model.series_prediction import SeriesPrediction
+from covfuse.model.series_rule import judge_series
 from covfuse.scans.phantom import phantom_volume
 from covfuse.scans.upload import read_upload
 from tests.scans.files import STUDY_UID, write_dicom
@@ -57,8 +58,7 @@ def scored_series(folder, slices=5, size=96, **tags):
 
 
 def scored_slice(path, phantom, **changes):
-    """A lone picture, whose series verdict must not be the one reported."""
     phantom.picture().save(path)
     (series,) = read_upload(path).series
     prediction = replace(prediction_of(phantom), **changes)
-    return SeriesPrediction(series, (prediction,), "uncertain", 0.5, "Too short for a series.")
+    return judge_series(series, [prediction], THRESHOLDS)

@@ -58,7 +58,7 @@ def test_a_lone_slice_is_reported_on_one_page_with_its_own_verdict(tmp_path):
     pdf = report_pdf(result, VERSION, THRESHOLDS)
     assert len(PdfReader(io.BytesIO(pdf)).pages) == 1
     assert HEADLINES["non-COVID"] in words(pdf) and "disagree" in words(pdf)
-    assert "Too short" not in words(pdf)
+    assert "too small a part" not in words(pdf)
 
 
 def test_a_refusal_has_its_reason_and_no_probability_or_overlay(tmp_path):

@@ -4,16 +4,15 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 from covfuse.errors import InputError
 from covfuse.model.model import Model
 from covfuse.model.prediction import Prediction
-from covfuse.model.series import stream_series
+from covfuse.model.series import SliceResult, score_series
 from covfuse.model.series_prediction import SeriesPrediction
-from covfuse.model.series_rule import judge_series
 from covfuse.scans.series import Series
 
 SLICES_AT_ONCE = 4
@@ -97,10 +96,10 @@ class Scorer:
                     raise
 
     def _score(self, scoring: Scoring) -> None:
-        with closing(stream_series(self.model, scoring.series)) as results:
-            for result in results:
-                if not scoring.is_active:
-                    return
-                scoring.predictions.append(result.prediction)
-        thresholds = self.model.info.thresholds
-        scoring.end("done", judge_series(scoring.series, scoring.predictions, thresholds))
+        def note(result: SliceResult) -> None:
+            if not scoring.is_active:
+                raise asyncio.CancelledError
+            scoring.predictions.append(result.prediction)
+
+        with suppress(asyncio.CancelledError):
+            scoring.end("done", score_series(self.model, scoring.series, note))
