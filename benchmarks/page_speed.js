@@ -1,6 +1,7 @@
 // Runs in the page before its own scripts, and notes when things happen, by the wall clock.
 
-const moments = (window.moments = {});
+/** @type {Record<string, number>} */
+const moments = {};
 
 const send = XMLHttpRequest.prototype.send;
 XMLHttpRequest.prototype.send = function (body) {
@@ -12,7 +13,9 @@ XMLHttpRequest.prototype.send = function (body) {
 
 // The viewer sets these as it draws. A task queued then runs once that frame is painted.
 new MutationObserver(() => {
-  const drawn = document.querySelector("#scan-viewer .cf-viewer")?.dataset;
+  /** @type {HTMLElement} */
+  const viewer = document.querySelector("#scan-viewer .cf-viewer");
+  const drawn = viewer?.dataset;
   if (!moments.picked || !drawn?.slice) return;
   const isFinal = drawn.maps === "true" && document.querySelector("#verdict[data-verdict]");
   setTimeout(() => {
@@ -22,7 +25,7 @@ new MutationObserver(() => {
 }).observe(document, { subtree: true, attributeFilter: ["data-maps"] });
 
 /** Steps through a series as fast as it is drawn. Resolves to each step's milliseconds. */
-window.scrollThrough = async (count) => {
+async function scrollThrough(count) {
   const stage = document.querySelector("#scan-viewer .cf-viewer-stage");
   const drawn = stage.parentElement.dataset;
   const steps = [];
@@ -35,4 +38,6 @@ window.scrollThrough = async (count) => {
     steps.push(performance.now() - started);
   }
   return steps;
-};
+}
+
+Object.assign(window, { moments, scrollThrough });

@@ -13,7 +13,11 @@ async function walk(entry) {
   const reader = entry.createReader();
   const children = [];
   // A folder is listed a hundred entries at a time.
-  for (let batch; (batch = await called(reader, "readEntries")).length; ) children.push(...batch);
+  for (;;) {
+    const batch = await called(reader, "readEntries");
+    if (!batch.length) break;
+    children.push(...batch);
+  }
   return (await Promise.all(children.map(walk))).flat();
 }
 

@@ -21,6 +21,10 @@ function failure(status, body) {
   return Object.assign(new Error(typeof detail === "string" ? detail : fallback), { status });
 }
 
+/**
+ * @param {string} path
+ * @param {RequestInit & { json?: unknown }} [options] With `json`, the request is a POST of it.
+ */
 export async function request(path, { json, headers, ...options } = {}) {
   const sent = json === undefined ? {} : { method: "POST", body: JSON.stringify(json) };
   if (sent.body) headers = { "Content-Type": "application/json", ...headers };
@@ -40,7 +44,16 @@ export async function download(path, options) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Posts files with their folders' names, and resolves to the JSON answer. */
+/**
+ * Posts files with their folders' names, and resolves to the JSON answer.
+ * @param {string} path
+ * @param {Iterable<File>} files
+ * @param {object} [options]
+ * @param {Record<string, string>} [options.headers]
+ * @param {Record<string, string>} [options.fields]
+ * @param {(share: number) => void} [options.onProgress]
+ * @param {AbortSignal} [options.signal]
+ */
 export function upload(path, files, { headers = {}, fields = {}, onProgress, signal } = {}) {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);

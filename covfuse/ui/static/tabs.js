@@ -2,6 +2,7 @@
 
 function openNamedTab() {
   const id = location.hash.slice(1).split("/")[0];
+  /** @type {HTMLElement} */
   const tab = document.querySelector(`[role=tab][data-tab-id="${CSS.escape(id)}"]`);
   tab?.click();
 }
@@ -10,7 +11,11 @@ function openNamedTab() {
 function keepHash() {
   const replace = history.replaceState.bind(history);
   history.replaceState = (state, unused, url) =>
-    replace(state, unused, Object.assign(new URL(url ?? "", location), { hash: location.hash }));
+    replace(
+      state,
+      unused,
+      Object.assign(new URL(url ?? "", location.href), { hash: location.hash }),
+    );
 }
 
 export function followAddress() {

@@ -12,14 +12,24 @@ export class Choice {
   #said = el("span", { className: "cf-muted" });
 
   /** `layout` is "scale" or "cards". `onKey` runs after a choice made by its digit. */
-  constructor(legend, options, { layout = "scale", key, value = null, onKey, prompt = "" } = {}) {
+  constructor(
+    legend,
+    options,
+    { layout = "scale", key = null, value = null, onKey = null, prompt = "" } = {},
+  ) {
     const name = `choice-${groups++}`;
     this.#options = options;
     this.#prompt = prompt;
     this.onKey = onKey;
     this.#inputs = options.map(([value]) => el("input", { type: "radio", name, value }));
     const labels = options.map(([, label, hint], index) =>
-      el("label", { title: hint }, this.#inputs[index], el("b", {}, label), hint && el("span", {}, hint)),
+      el(
+        "label",
+        { title: hint },
+        this.#inputs[index],
+        el("b", {}, label),
+        hint && el("span", {}, hint),
+      ),
     );
     this.element = el(
       "fieldset",
@@ -37,7 +47,9 @@ export class Choice {
   }
 
   set value(value) {
-    this.#inputs.forEach((input, index) => (input.checked = this.#options[index][0] === value));
+    for (const [index, input] of this.#inputs.entries()) {
+      input.checked = this.#options[index][0] === value;
+    }
     this.#describe();
   }
 

@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { Actions, button, row } from "./parts.js";
 
 /** Stays open, with what was typed, until `act` succeeds or the user gives up. */
-export function ask({ title, text, fields, confirm, danger = false, act }) {
+export function ask({ title, text, fields = null, confirm, danger = false, act }) {
   const actions = new Actions();
   const cancel = button("Cancel", () => dialog.close(), { autofocus: !fields });
   const onsubmit = (event) => {

@@ -6,7 +6,13 @@ import { button, card } from "./parts.js";
 import { readerPage } from "./reader/page.js";
 import { setupPage } from "./setup/page.js";
 
-const STYLES = ["review.css", "choice.css", "setup/setup.css", "reader/reader.css", "lead/lead.css"];
+const STYLES = [
+  "review.css",
+  "choice.css",
+  "setup/setup.css",
+  "reader/reader.css",
+  "lead/lead.css",
+];
 const PAGES = { lead: leadPage, read: readerPage };
 
 export async function mount(element, settings) {
@@ -23,9 +29,14 @@ export async function mount(element, settings) {
     const [tab, role, key = "", ...rest] = location.hash.slice(1).split("/");
     if (leaving && tab && tab !== "review") return;
     leaving?.abort();
-    const { signal } = (leaving = new AbortController());
+    leaving = new AbortController();
+    const { signal } = leaving;
     const hadFocus = root.contains(document.activeElement);
-    const page = el("div", { className: "rv-page" }, el("p", { className: "cf-muted" }, "Loading…"));
+    const page = el(
+      "div",
+      { className: "rv-page" },
+      el("p", { className: "cf-muted" }, "Loading…"),
+    );
     replace(root, page);
     try {
       if (Object.hasOwn(PAGES, role)) await PAGES[role](page, key, rest, signal);

@@ -11,8 +11,14 @@ export const row = (...children) => el("div", { className: "cf-row" }, children)
 
 export const shortcut = (key) => key && el("kbd", { ariaHidden: true }, key);
 
+/** @type {(label: string, onclick: Function, props?: Record<string, any>) => HTMLButtonElement} */
 export const button = (label, onclick, { kind = "", key, ...props } = {}) =>
-  el("button", { type: "button", className: `cf-button ${kind}`, onclick, ...props }, label, shortcut(key));
+  el(
+    "button",
+    { type: "button", className: `cf-button ${kind}`, onclick, ...props },
+    label,
+    shortcut(key),
+  );
 
 export const field = (label, control, ...more) =>
   el("label", { className: "rv-field" }, el("span", {}, label), control, more);
@@ -29,8 +35,26 @@ export const table = (label, columns, rows) =>
     el(
       "table",
       { className: "cf-table" },
-      el("thead", {}, el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)))),
-      el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))))),
+      el(
+        "thead",
+        {},
+        el(
+          "tr",
+          {},
+          columns.map((name) => el("th", { scope: "col" }, name)),
+        ),
+      ),
+      el(
+        "tbody",
+        {},
+        rows.map((cells) =>
+          el(
+            "tr",
+            {},
+            cells.map((cell) => el("td", {}, cell)),
+          ),
+        ),
+      ),
     ),
   );
 
@@ -42,7 +66,12 @@ export function fileButton(label, onFiles, props) {
     input.value = "";
     if (files.length) onFiles(files);
   };
-  return el("span", {}, button(label, () => input.click()), input);
+  return el(
+    "span",
+    {},
+    button(label, () => input.click()),
+    input,
+  );
 }
 
 /** Runs one action at a time, so a double click does it once, and shows why one failed. */

@@ -1,7 +1,11 @@
 // What the scales and modes are called. A choice is [value, label, hint].
 
 export const MODES = [
-  ["blinded", "Blinded, then assisted", "Readers lock their own read, then see the model and give a final read."],
+  [
+    "blinded",
+    "Blinded, then assisted",
+    "Readers lock their own read, then see the model and give a final read.",
+  ],
   ["unassisted", "Unassisted", "Readers never see the model."],
   ["assisted", "Assisted from the start", "Readers see the model with each case."],
 ];

@@ -15,7 +15,9 @@ export class Downloads {
         if (button.ariaBusy) return;
         button.ariaBusy = true;
         await save(
-          report ? `reports/${report}` : `overlays/${viewer.index}/${overlay}?opacity=${viewer.opacity}`,
+          report
+            ? `reports/${report}`
+            : `overlays/${viewer.index}/${overlay}?opacity=${viewer.opacity}`,
         );
         button.ariaBusy = null;
       };
@@ -23,7 +25,8 @@ export class Downloads {
   }
 
   enable({ overlays, reports }) {
-    for (const button of this.#buttons) button.disabled = !(button.dataset.report ? reports : overlays);
+    for (const button of this.#buttons)
+      button.disabled = !(button.dataset.report ? reports : overlays);
   }
 
   warnOfLink(warning) {

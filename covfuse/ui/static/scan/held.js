@@ -9,7 +9,9 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class HeldUpload {
   constructor({ key, ...contents }) {
-    Object.assign(this, { key, contents, headers: { "X-Upload-Key": key } });
+    this.key = key;
+    this.contents = contents;
+    this.headers = { "X-Upload-Key": key };
   }
 
   request(number, path, options) {

@@ -29,7 +29,10 @@ export function listenForScans(root, { onFiles, onExample, onError }) {
     });
   onFileEvent("paste", (transfer) => onFiles([...transfer.files]));
   onFileEvent("dragover", () => root.classList.add("is-dragging"));
-  onFileEvent("dragleave", (_, event) => event.relatedTarget || root.classList.remove("is-dragging"));
+  onFileEvent(
+    "dragleave",
+    (_, event) => event.relatedTarget || root.classList.remove("is-dragging"),
+  );
   onFileEvent("drop", (transfer) => {
     root.classList.remove("is-dragging");
     droppedFiles(transfer).then(onFiles, onError);

@@ -16,7 +16,10 @@ class ReadingTab {
   constructor(root, settings, trigger) {
     const panel = new Panel(root);
     const onError = (error) => panel.showError(error);
-    Object.assign(this, { panel, settings, trigger, verdict: root.querySelector("#verdict") });
+    this.panel = panel;
+    this.settings = settings;
+    this.trigger = trigger;
+    this.verdict = root.querySelector("#verdict");
     this.viewer = new Viewer(panel.part("viewer"));
     this.downloads = new Downloads(panel.part("downloads"), this.viewer, (path) =>
       this.#series.download(path).then(() => onError(null), onError),
@@ -33,7 +36,9 @@ class ReadingTab {
     listenForScans(root, {
       onFiles: (files) => this.#open((signal) => this.#send(files, signal)),
       onExample: (number) =>
-        this.#open(async () => (await request(`reading/examples/${number}`, { method: "POST" })).json()),
+        this.#open(async () =>
+          (await request(`reading/examples/${number}`, { method: "POST" })).json(),
+        ),
       onError,
     });
     root.dataset.ready = "";
@@ -41,20 +46,26 @@ class ReadingTab {
 
   async #send(files, signal) {
     const { maxUploadBytes } = this.settings;
-    if (!files.length) throw new Error("There is no file in that. Choose a folder that holds a scan.");
+    if (!files.length)
+      throw new Error("There is no file in that. Choose a folder that holds a scan.");
     // The server would refuse it too, but browsers hide an answer that comes mid-upload.
     if (files.reduce((sum, file) => sum + file.size, 0) > maxUploadBytes) {
-      throw new Error(`That is over the limit of ${maxUploadBytes / 2 ** 30} GB. Send one study at a time.`);
+      throw new Error(
+        `That is over the limit of ${maxUploadBytes / 2 ** 30} GB. Send one study at a time.`,
+      );
     }
     const onProgress = (share) =>
-      share < 1 ? this.panel.showProgress("Uploading…", share) : this.panel.showProgress("Reading…");
+      share < 1
+        ? this.panel.showProgress("Uploading…", share)
+        : this.panel.showProgress("Reading…");
     return upload("reading/uploads", files, { signal, onProgress });
   }
 
   async #open(send) {
     // The last scan goes first, so that its verdict can't be taken for the new one's.
     this.#close();
-    const { signal } = (this.#sending = new AbortController());
+    this.#sending = new AbortController();
+    const { signal } = this.#sending;
     this.panel.setState("sending");
     this.panel.showProgress("Reading…");
     try {

@@ -51,10 +51,14 @@ export class Panel {
     const details = Object.assign(this.part("skipped"), { hidden: !skippedCount, open: false });
     details.classList.toggle("has-failures", failedCount > 0);
     details.firstChild.textContent =
-      `${counted(skippedCount, "item")} skipped` + (failedCount ? `, ${failedCount} unreadable` : "");
+      `${counted(skippedCount, "item")} skipped` +
+      (failedCount ? `, ${failedCount} unreadable` : "");
     const more = skippedCount - skipped.length;
     const lines = more ? [...skipped, `And ${more} more.`] : skipped;
-    replace(details.lastChild, lines.map((line) => el("li", {}, line)));
+    replace(
+      details.lastChild,
+      lines.map((line) => el("li", {}, line)),
+    );
   }
 
   #showStatus(text, isWorking) {

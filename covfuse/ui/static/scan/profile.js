@@ -64,7 +64,11 @@ export class Profile {
           "div",
           { className: "cf-profile-ends" },
           el("span", {}, ends[0]),
-          el("span", {}, [key("curve", "Probability of COVID"), key("band", "Uncertain"), key("unscored", "Not scored")]),
+          el("span", {}, [
+            key("curve", "Probability of COVID"),
+            key("band", "Uncertain"),
+            key("unscored", "Not scored"),
+          ]),
           el("span", {}, ends[1]),
         ),
       ),
@@ -108,7 +112,11 @@ export class Profile {
     const [headline, ...details] = describe(slice);
     replace(
       this.#words,
-      el("strong", { dataset: { verdict: slice?.verdict ?? "" } }, `Slice ${index + 1}: ${headline}`),
+      el(
+        "strong",
+        { dataset: { verdict: slice?.verdict ?? "" } },
+        `Slice ${index + 1}: ${headline}`,
+      ),
       el("span", { className: "cf-muted" }, details.join(" · ")),
     );
     for (const button of this.#keys.children) button.ariaCurrent = Number(button.value) === index;

@@ -1,6 +1,6 @@
 // One series of the open upload, from its first picture to its verdict.
 
-import { Stack, middle } from "../viewer/stack.js";
+import { middle, Stack } from "../viewer/stack.js";
 import { Profile } from "./profile.js";
 import { clearVerdict, showVerdict } from "./verdict.js";
 
@@ -13,7 +13,9 @@ export class OpenSeries {
 
   /** `tab` has the viewer, panel, downloads, settings and Gradio's `trigger`. */
   constructor(tab, held, number) {
-    Object.assign(this, { tab, held, number });
+    this.tab = tab;
+    this.held = held;
+    this.number = number;
     const { viewer, panel, settings } = tab;
     const series = held.contents.series[number];
     // Loading every slice would hold up the model, so it waits for the verdict or for a scroll.
@@ -42,7 +44,9 @@ export class OpenSeries {
     this.#update({ state: "waiting", slices: [] });
     panel.showError(null);
     try {
-      const queued = await (await held.request(number, "scoring", { method: "POST", signal })).json();
+      const queued = await (
+        await held.request(number, "scoring", { method: "POST", signal })
+      ).json();
       if (queued.state === "waiting") trigger("score", { key: held.key, series: number });
       downloads.warnOfLink(queued.linkWarning);
       for await (const news of held.progress(number, signal)) this.#update(news);
@@ -69,7 +73,7 @@ export class OpenSeries {
     return (index, signal) => this.held.request(this.number, `${kind}/${index}`, { signal });
   }
 
-  #update({ state, slices, result, failure }) {
+  #update({ state, slices, result = null, failure = null }) {
     const { panel } = this.tab;
     const { count } = this.stack;
     const scored = this.#slices.push(...slices);

@@ -40,7 +40,11 @@ function figures(title, rows, explanation) {
     "div",
     { title: explanation },
     el("h3", {}, title),
-    el("dl", {}, rows.map(([label, value]) => figure(label, value))),
+    el(
+      "dl",
+      {},
+      rows.map(([label, value]) => figure(label, value)),
+    ),
   );
 }
 
@@ -61,7 +65,11 @@ export function showVerdict(node, result, backbones, { thresholds, affectedShare
     figures("COVID, each backbone", backbones),
     figures("Lung that looks opaque", result.affected, affectedShare),
     remarks.length > 0 &&
-      el("ul", { className: "cf-notice" }, remarks.map((remark) => el("li", {}, remark))),
+      el(
+        "ul",
+        { className: "cf-notice" },
+        remarks.map((remark) => el("li", {}, remark)),
+      ),
   );
 }
 

@@ -36,7 +36,12 @@ function colourScale() {
 }
 
 function help(rows) {
-  const row = (tag) => (cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
+  const row = (tag) => (cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el(tag, {}, cell)),
+    );
   const table = el("table", {}, row("th")(["", "Mouse", "Keys"]), rows.map(row("td")));
   const label = "Keys and mouse";
   const summary = el("summary", { title: label, ariaLabel: label }, icon("keys"));
@@ -91,16 +96,17 @@ export class Controls {
     this.slider = el("input", { type: "range", min: 1, ariaLabel: "Slice" });
     this.slider.oninput = () => viewer.goTo(this.slider.value - 1);
     this.counter = el("span", { className: "cf-viewer-counter" });
-    this.bottom = el(
-      "div",
-      { className: "cf-viewer-bar cf-viewer-slices" },
-      [group("Playback", this.cine), this.slider, this.counter],
-    );
+    this.bottom = el("div", { className: "cf-viewer-bar cf-viewer-slices" }, [
+      group("Playback", this.cine),
+      this.slider,
+      this.counter,
+    ]);
   }
 
   update({ hasMaps, isHounsfield, preset }) {
     const { viewer } = this;
-    for (const [name, button] of Object.entries(this.tools)) button.ariaPressed = name === viewer.tool;
+    for (const [name, button] of Object.entries(this.tools))
+      button.ariaPressed = name === viewer.tool;
     for (const [name, button] of Object.entries(this.presets)) button.ariaPressed = name === preset;
     this.presetGroup.hidden = !isHounsfield;
     this.maps.hidden = !hasMaps;

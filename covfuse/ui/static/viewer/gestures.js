@@ -20,7 +20,7 @@ const DRAGS = {
     const anchor = pane.pointAt(start);
     return (event, last) => viewer.zoomBy(1.01 ** (last.clientY - event.clientY), anchor);
   },
-  scroll: (viewer, pane, start) => {
+  scroll: (viewer, _pane, start) => {
     const first = viewer.index;
     return (event) =>
       viewer.goTo(first + Math.round((event.clientY - start.clientY) / DRAG_PX_PER_SLICE));

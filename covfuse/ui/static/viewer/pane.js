@@ -27,7 +27,11 @@ export class Pane {
     );
     this.element = el(
       "figure",
-      { className: "cf-pane", hidden: backbone !== null, dataset: { pane: backbone ?? "original" } },
+      {
+        className: "cf-pane",
+        hidden: backbone !== null,
+        dataset: { pane: backbone ?? "original" },
+      },
       this.canvas,
       el("figcaption", {}, title),
       el("span", { className: "cf-pane-side right", title: "The patient's right" }, "R"),
@@ -40,7 +44,10 @@ export class Pane {
   pointAt({ clientX, clientY }) {
     const { left, top } = this.canvas.getBoundingClientRect();
     const box = this.#box;
-    return { x: (clientX - left - box.left) / box.width, y: (clientY - top - box.top) / box.height };
+    return {
+      x: (clientX - left - box.left) / box.width,
+      y: (clientY - top - box.top) / box.height,
+    };
   }
 
   paint(scene) {
@@ -53,11 +60,15 @@ export class Pane {
     if (!scene.grey) return;
 
     const shown = Math.min(width, height * scene.aspect) * scene.zoom;
-    const box = (this.#box = { width: shown, height: shown / scene.aspect });
+    const box = { left: 0, top: 0, width: shown, height: shown / scene.aspect };
     box.left = width / 2 - scene.centre.x * box.width;
     box.top = height / 2 - scene.centre.y * box.height;
+    this.#box = box;
     const place = (picture, { left, top, right, bottom }) => {
-      const [from, to] = [{ x: left, y: top }, { x: right, y: bottom }].map((at) => inward(scene.kept, at));
+      const [from, to] = [
+        { x: left, y: top },
+        { x: right, y: bottom },
+      ].map((at) => inward(scene.kept, at));
       const size = [(to.x - from.x) * box.width, (to.y - from.y) * box.height];
       context.drawImage(picture, ...this.#onCanvas(from), ...size);
     };
@@ -85,6 +96,7 @@ export class Pane {
     return context;
   }
 
+  /** @returns {[number, number]} */
   #onCanvas({ x, y }) {
     const box = this.#box;
     return [box.left + x * box.width, box.top + y * box.height];
@@ -94,8 +106,9 @@ export class Pane {
     const box = this.#box;
     const outline = new Path2D();
     if (crop) {
-      const size = [(crop.right - crop.left) * box.width, (crop.bottom - crop.top) * box.height];
-      outline.rect(...this.#onCanvas({ x: crop.left, y: crop.top }), ...size);
+      const width = (crop.right - crop.left) * box.width;
+      const height = (crop.bottom - crop.top) * box.height;
+      outline.rect(...this.#onCanvas({ x: crop.left, y: crop.top }), width, height);
       const outside = new Path2D(outline);
       outside.rect(box.left, box.top, box.width, box.height);
       context.fillStyle = "rgb(0 0 0 / 65%)";
@@ -107,7 +120,10 @@ export class Pane {
       outline.addPath(ring);
     }
     if (aim) outline.addPath(new Path2D(`M${this.#onCanvas(aim)} m-7,0 h14 m-7,-7 v14`));
-    for (const [strokeStyle, lineWidth] of [["black", 4], [ANNOTATION, 2]]) {
+    for (const [strokeStyle, lineWidth] of [
+      ["black", 4],
+      [ANNOTATION, 2],
+    ]) {
       Object.assign(context, { strokeStyle, lineWidth }).stroke(outline);
     }
   }

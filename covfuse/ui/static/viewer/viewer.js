@@ -3,8 +3,8 @@
 import { clamp, el, stylesheet } from "../dom.js";
 import { Controls } from "./controls.js";
 import { listenToGestures } from "./gestures.js";
-import { handleKey } from "./keys.js";
 import { outward } from "./kept.js";
+import { handleKey } from "./keys.js";
 import { GreyLayer } from "./layers.js";
 import { Pane } from "./pane.js";
 import { backbones, opacity, presets } from "./settings.js";
@@ -42,7 +42,10 @@ export class Viewer extends EventTarget {
   #controls;
   #canMark;
 
-  /** `extraTool` is "mark" or "crop". */
+  /**
+   * @param {Element} container
+   * @param {{ extraTool?: "mark" | "crop" }} [options]
+   */
   constructor(container, { extraTool } = {}) {
     super();
     this.#canMark = extraTool === "mark";
@@ -260,7 +263,8 @@ export class Viewer extends EventTarget {
       slice: pixels.value ? this.index : "",
       maps: Boolean(pixels.value && maps.value),
     });
-    const isInUse = ({ level, width }) => level === this.window?.level && width === this.window.width;
+    const isInUse = ({ level, width }) =>
+      level === this.window?.level && width === this.window.width;
     this.#controls.update({
       hasMaps,
       isHounsfield: this.#pixels?.isHounsfield,

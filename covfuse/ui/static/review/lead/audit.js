@@ -17,7 +17,10 @@ export async function auditSection(body, lead) {
     event.detail,
   ]);
   const save = () => actions.run(() => lead.results.download("exports/audit.csv"));
-  const shown = total > latest.length ? `The latest ${latest.length} of ${total.toLocaleString()} entries. ` : "";
+  const shown =
+    total > latest.length
+      ? `The latest ${latest.length} of ${total.toLocaleString()} entries. `
+      : "";
   replace(
     body,
     card(

@@ -22,9 +22,14 @@ export function casesSection(body, lead) {
   const title = el("div", { className: "rv-case" });
   const [toAll, toAllText] = [el("input", { type: "checkbox" }), el("span")];
   const sides = Object.fromEntries(
-    Object.keys(SIDES).map((side) => [side, el("input", { type: "number", min: 0, max: 100, step: "any", oninput: typeBox })]),
+    Object.keys(SIDES).map((side) => [
+      side,
+      el("input", { type: "number", min: 0, max: 100, step: "any", oninput: typeBox }),
+    ]),
   );
-  const buttons = Object.entries(REDACTIONS).map(([how, [label]]) => button(label, () => redact(how)));
+  const buttons = Object.entries(REDACTIONS).map(([how, [label]]) =>
+    button(label, () => redact(how)),
+  );
   let shown, stack;
 
   function open(item) {
@@ -47,7 +52,8 @@ export function casesSection(body, lead) {
     showBox();
   }
 
-  const sameSize = () => lead.session.cases.filter((c) => c.rows === shown.rows && c.columns === shown.columns);
+  const sameSize = () =>
+    lead.session.cases.filter((c) => c.rows === shown.rows && c.columns === shown.columns);
 
   function showBox() {
     for (const [side, input] of Object.entries(sides)) {
@@ -57,8 +63,16 @@ export function casesSection(body, lead) {
   }
 
   function typeBox() {
-    const box = Object.fromEntries(Object.entries(sides).map(([side, input]) => [side, input.valueAsNumber / 100]));
-    const isBox = box.left >= 0 && box.left < box.right && box.right <= 1 && box.top >= 0 && box.top < box.bottom && box.bottom <= 1;
+    const box = Object.fromEntries(
+      Object.entries(sides).map(([side, input]) => [side, input.valueAsNumber / 100]),
+    );
+    const isBox =
+      box.left >= 0 &&
+      box.left < box.right &&
+      box.right <= 1 &&
+      box.top >= 0 &&
+      box.top < box.bottom &&
+      box.bottom <= 1;
     viewer.crop = isBox ? box : null;
     for (const control of buttons) control.disabled = !isBox;
   }
@@ -72,7 +86,12 @@ export function casesSection(body, lead) {
   function redact(how) {
     const [confirm, what] = REDACTIONS[how];
     const where = toAll.checked ? counted(sameSize().length, "case") : shown.name;
-    const request = { how, box: viewer.crop, revision: shown.revision, all_of_this_size: toAll.checked };
+    const request = {
+      how,
+      box: viewer.crop,
+      revision: shown.revision,
+      all_of_this_size: toAll.checked,
+    };
     ask({
       title: `${confirm}?`,
       text: `${what} is erased from every slice of ${where}. This can't be undone.`,
@@ -99,8 +118,14 @@ export function casesSection(body, lead) {
   const tools = card(
     null,
     title,
-    hint("Readers see just this. If it shows a name or a hint of the answer, drag a box, or type its edges in percent. Do it before you send the links."),
-    el("div", { className: "rv-box" }, Object.entries(SIDES).map(([side, label]) => field(label, sides[side]))),
+    hint(
+      "Readers see just this. If it shows a name or a hint of the answer, drag a box, or type its edges in percent. Do it before you send the links.",
+    ),
+    el(
+      "div",
+      { className: "rv-box" },
+      Object.entries(SIDES).map(([side, label]) => field(label, sides[side])),
+    ),
     checkbox(toAllText, toAll),
     row(buttons),
     sheet.element,

@@ -10,7 +10,9 @@ export class ContactSheet {
   #lead;
   #onOpen;
   #inView = new IntersectionObserver(
-    (entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => this.#load(target)),
+    (entries) => {
+      for (const { isIntersecting, target } of entries) if (isIntersecting) this.#load(target);
+    },
     { root: this.element, rootMargin: "200px" },
   );
 
@@ -29,7 +31,10 @@ export class ContactSheet {
 
   setCurrent({ revision }) {
     for (const [shown, tile] of this.#tiles) {
-      Object.assign(tile, { ariaCurrent: shown === revision, tabIndex: shown === revision ? 0 : -1 });
+      Object.assign(tile, {
+        ariaCurrent: shown === revision,
+        tabIndex: shown === revision ? 0 : -1,
+      });
     }
   }
 
@@ -37,12 +42,19 @@ export class ContactSheet {
     const image = el("img", { alt: "" });
     this.#loads.set(image, `cases/${item.number}/thumbnail/${middle(item.slices)}`);
     this.#inView.observe(image);
-    return el("button", { type: "button", onclick: () => this.#onOpen(item) }, image, el("span", {}, item.name));
+    return el(
+      "button",
+      { type: "button", onclick: () => this.#onOpen(item) },
+      image,
+      el("span", {}, item.name),
+    );
   }
 
   async #load(image) {
     try {
-      const response = await this.#lead.routes.fetch(this.#loads.get(image), { signal: this.#lead.signal });
+      const response = await this.#lead.routes.fetch(this.#loads.get(image), {
+        signal: this.#lead.signal,
+      });
       image.onload = () => URL.revokeObjectURL(image.src);
       image.src = URL.createObjectURL(await response.blob());
       this.#inView.unobserve(image);
@@ -53,7 +65,9 @@ export class ContactSheet {
 
   #move(event) {
     const { previousElementSibling: before, nextElementSibling: after } = event.target;
-    const tile = { ArrowLeft: before, ArrowUp: before, ArrowRight: after, ArrowDown: after }[event.key];
+    const tile = { ArrowLeft: before, ArrowUp: before, ArrowRight: after, ArrowDown: after }[
+      event.key
+    ];
     if (!tile) return;
     event.preventDefault();
     tile.focus();

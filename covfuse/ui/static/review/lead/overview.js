@@ -16,11 +16,17 @@ export function overviewSection(body, lead) {
     body,
     card(
       "Your link",
-      hint("Bookmark this page or keep this link: it is the way back to the session. It opens every answer, so give it to no reader."),
+      hint(
+        "Bookmark this page or keep this link: it is the way back to the session. It opens every answer, so give it to no reader.",
+      ),
       copyable("The lead's link", address("lead", lead.key)),
       row(
         own && readingLink(own),
-        el("a", { className: `cf-button ${own ? "" : "primary"}`, href: lead.hash("cases") }, "Check the cases for burned-in text"),
+        el(
+          "a",
+          { className: `cf-button ${own ? "" : "primary"}`, href: lead.hash("cases") },
+          "Check the cases for burned-in text",
+        ),
       ),
     ),
     readersCard(lead),
@@ -30,21 +36,38 @@ export function overviewSection(body, lead) {
 
 function list(summary, lines, open = false) {
   if (!lines.length) return null;
-  const items = el("ul", { tabIndex: 0 }, lines.map((line) => el("li", {}, line)));
+  const items = el(
+    "ul",
+    { tabIndex: 0 },
+    lines.map((line) => el("li", {}, line)),
+  );
   return el("details", { className: "rv-list", open }, el("summary", {}, summary), items);
 }
 
 function truthCard(lead) {
-  const [actions, state] = [new Actions(), el("div", { className: "rv-stack", id: "review-truth-state" })];
+  const [actions, state] = [
+    new Actions(),
+    el("div", { className: "rv-stack", id: "review-truth-state" }),
+  ];
   const draw = () => {
     const { cases, with_truth, without_truth, truth_notes, upload_notes } = lead.session;
     const known = `The truth is known for ${with_truth} of ${counted(cases.length, "case")}.`;
     replace(
       state,
-      el("p", {}, with_truth ? known : "No truth is known. You will get agreement and times, but no accuracy."),
-      list(counted(truth_notes.length, "note") + " on the truth", truth_notes, true),
-      list(counted(without_truth.length, "case") + " without truth", without_truth),
-      list(`Left out of the upload: ${upload_notes.length}`, upload_notes, upload_notes.length <= 5),
+      el(
+        "p",
+        {},
+        with_truth
+          ? known
+          : "No truth is known. You will get agreement and times, but no accuracy.",
+      ),
+      list(`${counted(truth_notes.length, "note")} on the truth`, truth_notes, true),
+      list(`${counted(without_truth.length, "case")} without truth`, without_truth),
+      list(
+        `Left out of the upload: ${upload_notes.length}`,
+        upload_notes,
+        upload_notes.length <= 5,
+      ),
     );
   };
   const update = (files) =>
@@ -53,7 +76,10 @@ function truthCard(lead) {
       draw();
     });
   draw();
-  const choose = fileButton("Add or correct the truth", update, { id: "review-new-truth", accept: TABLE_TYPES });
+  const choose = fileButton("Add or correct the truth", update, {
+    id: "review-new-truth",
+    accept: TABLE_TYPES,
+  });
   return card("Cases and truth", state, actions.element, row(choose));
 }
 
@@ -72,7 +98,9 @@ function keepingCard(lead) {
     });
   return card(
     "Keep or delete",
-    hint("The archive is one file with the images, file names, truth, model results, reads and audit trail. Importing it makes new links."),
+    hint(
+      "The archive is one file with the images, file names, truth, model results, reads and audit trail. Importing it makes new links.",
+    ),
     actions.element,
     row(
       button("Save the archive", () => actions.run(() => lead.routes.download("archive"))),

@@ -2,7 +2,7 @@
 
 import { counted } from "../../counted.js";
 import { el, replace } from "../../dom.js";
-import { Routes, hashOf, rememberLeadKey } from "../link.js";
+import { hashOf, Routes, rememberLeadKey } from "../link.js";
 import { heading } from "../parts.js";
 import { modeName } from "../words.js";
 import { auditSection } from "./audit.js";
@@ -41,7 +41,12 @@ export async function leadPage(page, key, [wanted, ...rest], signal) {
   );
   const body = el("div", { className: "rv-section" });
   const made = new Date(session.created).toLocaleDateString("en", { dateStyle: "medium" });
-  const facts = [modeName(session.mode), counted(session.cases.length, "case"), made, `Model ${session.model_version}`];
+  const facts = [
+    modeName(session.mode),
+    counted(session.cases.length, "case"),
+    made,
+    `Model ${session.model_version}`,
+  ];
   replace(
     page,
     el(

@@ -13,7 +13,10 @@ export function readersCard(lead) {
   const [actions, list] = [new Actions(), el("ul", { className: "rv-readers" })];
   const show = (session) => {
     lead.session = session;
-    replace(list, session.readers.map((reader) => line(reader, session.cases.length, () => renew(reader))));
+    replace(
+      list,
+      session.readers.map((reader) => line(reader, session.cases.length, () => renew(reader))),
+    );
   };
   const renew = ({ number, name }) =>
     ask({
@@ -22,7 +25,13 @@ export function readersCard(lead) {
       confirm: "Replace the link",
       act: async () => show(await lead.routes.post(`readers/${number}/link`)),
     });
-  const name = el("input", { type: "text", maxLength: 100, required: true, ariaLabel: "New reader's name", placeholder: "Name" });
+  const name = el("input", {
+    type: "text",
+    maxLength: 100,
+    required: true,
+    ariaLabel: "New reader's name",
+    placeholder: "Name",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     actions.run(async () => {
@@ -47,12 +56,21 @@ export function readersCard(lead) {
     ),
     list,
     actions.element,
-    el("form", { className: "rv-add", onsubmit }, name, button("Add a reader", null, { type: "submit" })),
+    el(
+      "form",
+      { className: "rv-add", onsubmit },
+      name,
+      button("Add a reader", null, { type: "submit" }),
+    ),
   );
 }
 
 function line({ name, key, done, skipped, is_lead, has_ended }, total, onRenew) {
-  const state = [`${done} of ${total} read`, skipped && `${skipped} skipped`, has_ended && done < total && "ended"];
+  const state = [
+    `${done} of ${total} read`,
+    skipped && `${skipped} skipped`,
+    has_ended && done < total && "ended",
+  ];
   return el(
     "li",
     {},

@@ -15,8 +15,18 @@ const AGAINST = { readers: "each other", truth: "the truth", model: "the model" 
 
 export async function resultsSection(body, lead) {
   const actions = new Actions();
-  const content = el("div", { className: "rv-section", id: "review-results" }, hint("Working out the statistics…"));
-  const cutOff = el("select", {}, [2, 3, 4, 5].map((value) => el("option", { value }, `CO-RADS ${value}${value < 5 ? " or more" : ""}`)));
+  const content = el(
+    "div",
+    { className: "rv-section", id: "review-results" },
+    hint("Working out the statistics…"),
+  );
+  const cutOff = el(
+    "select",
+    {},
+    [2, 3, 4, 5].map((value) =>
+      el("option", { value }, `CO-RADS ${value}${value < 5 ? " or more" : ""}`),
+    ),
+  );
 
   async function load() {
     const summary = await lead.results.get("summary");
@@ -46,9 +56,12 @@ export async function resultsSection(body, lead) {
     cutOff.disabled = false;
     cutOff.focus();
   };
-  const toDisagreements = button("Go to the disagreements", () => content.querySelector("#review-disagreements")?.focus());
+  const toDisagreements = button("Go to the disagreements", () =>
+    content.querySelector("#review-disagreements")?.focus(),
+  );
   const saving = new Actions();
-  const save = ([name, label]) => button(label, () => saving.run(() => lead.results.download(`exports/${name}`)));
+  const save = ([name, label]) =>
+    button(label, () => saving.run(() => lead.results.download(`exports/${name}`)));
   replace(
     body,
     card(
@@ -56,8 +69,16 @@ export async function resultsSection(body, lead) {
       el(
         "div",
         { className: "rv-results-bar" },
-        row(field("Positive is", cutOff), button("Refresh", () => actions.run(load)), toDisagreements),
-        el("div", { className: "cf-row", role: "group", ariaLabel: "Export" }, Object.entries(EXPORTS).map(save)),
+        row(
+          field("Positive is", cutOff),
+          button("Refresh", () => actions.run(load)),
+          toDisagreements,
+        ),
+        el(
+          "div",
+          { className: "cf-row", role: "group", ariaLabel: "Export" },
+          Object.entries(EXPORTS).map(save),
+        ),
       ),
       actions.element,
       saving.element,
@@ -69,14 +90,22 @@ export async function resultsSection(body, lead) {
 
 /** Keeps an interval, and a CO-RADS category, on one line. */
 const unbroken = (cells) =>
-  cells.map((cell) => cell.replace(" to ", "\u00a0to\u00a0").replace("CO-RADS ", "CO-\u2060RADS\u00a0"));
+  cells.map((cell) =>
+    cell.replace(" to ", "\u00a0to\u00a0").replace("CO-RADS ", "CO-\u2060RADS\u00a0"),
+  );
 
 const statistics = ({ title, columns, rows, note }) =>
-  card(title, rows.length > 0 && table(title, unbroken(columns), rows.map(unbroken)), note ? hint(note) : null);
+  card(
+    title,
+    rows.length > 0 && table(title, unbroken(columns), rows.map(unbroken)),
+    note ? hint(note) : null,
+  );
 
-const plot = ({ title, description, src }) => card(title, el("img", { src, alt: description }), hint(description));
+const plot = ({ title, description, src }) =>
+  card(title, el("img", { src, alt: description }), hint(description));
 
-const opener = (lead, number) => el("a", { href: lead.hash("consensus", number) }, caseName(number));
+const opener = (lead, number) =>
+  el("a", { href: lead.hash("consensus", number) }, caseName(number));
 
 const settled = (corads) => (corads === null ? "None yet" : `CO-RADS ${corads}`);
 
@@ -91,20 +120,31 @@ function disagreements(lead, found) {
   return card(
     null,
     el("h3", { id: "review-disagreements", tabIndex: -1 }, "Disagreements"),
-    rows.length > 0 && table("Disagreements", ["Case", "Read", "CO-RADS", "Readers differ from", "Consensus"], rows),
-    hint(rows.length ? "The widest come first. Open a case to give it a consensus read." : "There are none."),
+    rows.length > 0 &&
+      table("Disagreements", ["Case", "Read", "CO-RADS", "Readers differ from", "Consensus"], rows),
+    hint(
+      rows.length
+        ? "The widest come first. Open a case to give it a consensus read."
+        : "There are none.",
+    ),
   );
 }
 
 function flagged(lead, found) {
-  const rows = found.map(({ number, flags, consensus }) => [opener(lead, number), flags.join(" · "), settled(consensus)]);
+  const rows = found.map(({ number, flags, consensus }) => [
+    opener(lead, number),
+    flags.join(" · "),
+    settled(consensus),
+  ]);
   return card("Flagged cases", table("Flagged cases", ["Case", "Flags", "Consensus"], rows));
 }
 
 const queueName = ({ key }) => `review disagreements ${key}`;
 
 function rememberQueue(lead, summary) {
-  const numbers = new Set([...summary.disagreements, ...summary.flagged].map(({ number }) => number));
+  const numbers = new Set(
+    [...summary.disagreements, ...summary.flagged].map(({ number }) => number),
+  );
   sessionStorage.setItem(queueName(lead), JSON.stringify([...numbers]));
 }
 

@@ -55,6 +55,7 @@ export class Draft {
     const elapsed = now - this.#lastTick;
     this.#lastTick = now;
     // A longer gap is a machine that slept.
-    if (!document.hidden && this.#isOnShow() && elapsed < LONGEST_TICK_MS) this.#state.ms += elapsed;
+    if (!document.hidden && this.#isOnShow() && elapsed < LONGEST_TICK_MS)
+      this.#state.ms += elapsed;
   }
 }

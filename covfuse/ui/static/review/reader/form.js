@@ -4,7 +4,7 @@ import { el, replace } from "../../dom.js";
 import { backbones } from "../../viewer/settings.js";
 import { Choice } from "../choice.js";
 import { button, field, hint, row, shortcut } from "../parts.js";
-import { CORADS, LOBES, LOBE_GRADES, RSNA, USEFULNESS, sum } from "../words.js";
+import { CORADS, LOBE_GRADES, LOBES, RSNA, sum, USEFULNESS } from "../words.js";
 
 const select = (options, value) => {
   const all = [["", "–"], ...options].map(([value, label]) => el("option", { value }, label));
@@ -23,14 +23,29 @@ export class ReadForm {
   constructor(settings) {
     const { title, isCorrection, isBlinded, hasLobes, hasMaps, values = {}, viewer } = settings;
     this.#settings = settings;
-    this.corads = new Choice("CO-RADS", CORADS, { value: values.corads, key: "0–5", onKey: () => this.#toScore() });
-    this.score = el("input", { type: "text", inputMode: "numeric", autocomplete: "off", className: "rv-score" });
+    this.corads = new Choice("CO-RADS", CORADS, {
+      value: values.corads,
+      key: "0–5",
+      onKey: () => this.#toScore(),
+    });
+    this.score = el("input", {
+      type: "text",
+      inputMode: "numeric",
+      autocomplete: "off",
+      className: "rv-score",
+    });
     this.score.value = values.score ?? "";
     this.slider = el("input", { type: "range", min: 0, max: 100, tabIndex: -1, ariaHidden: true });
     this.slider.oninput = () => (this.score.value = this.slider.value);
+    /** @type {[string, Choice][]} */
     this.ratings = Object.entries(hasMaps ? backbones : {}).map(([backbone, name], index) => {
       const onKey = () => this.ratings[index + 1]?.[1].focus();
-      const options = { value: values.map_usefulness?.[backbone], key: index ? null : "V", onKey, prompt: "How useful is it?" };
+      const options = {
+        value: values.map_usefulness?.[backbone],
+        key: index ? null : "V",
+        onKey,
+        prompt: "How useful is it?",
+      };
       return [backbone, new Choice(`${name} map`, USEFULNESS, options)];
     });
     this.rsna = select(RSNA, values.rsna);
@@ -47,14 +62,20 @@ export class ReadForm {
     this.element = el(
       "form",
       { className: "rv-read", ariaLabel: title, onsubmit, oninput: () => this.#changed() },
-      isCorrection && hint(
-        `Correcting your ${title.toLowerCase()}. `,
-        isBlinded
-          ? "You have seen the model, so this goes in the audit trail and the statistics keep your first answer."
-          : "The statistics use the correction, and the audit trail keeps both.",
-      ),
+      isCorrection &&
+        hint(
+          `Correcting your ${title.toLowerCase()}. `,
+          isBlinded
+            ? "You have seen the model, so this goes in the audit trail and the statistics keep your first answer."
+            : "The statistics use the correction, and the audit trail keeps both.",
+        ),
       this.corads.element,
-      el("div", { className: "rv-likelihood" }, field("Likelihood of COVID, 0 to 100", this.score), this.slider),
+      el(
+        "div",
+        { className: "rv-likelihood" },
+        field("Likelihood of COVID, 0 to 100", this.score),
+        this.slider,
+      ),
       this.ratings.map(([, choice]) => choice.element),
       isCorrection && field("Reason for the correction", this.reason),
       row(
@@ -64,12 +85,17 @@ export class ReadForm {
       settings.problem,
       el("h4", {}, "Optional"),
       field(keyed("RSNA category", "A"), this.rsna),
-      hasLobes && el(
-        "fieldset",
-        { className: "rv-lobes" },
-        el("legend", {}, keyed("Lobar severity", "T"), this.#total),
-        el("div", {}, this.lobes.map((lobe, index) => field(LOBES[index], lobe))),
-      ),
+      hasLobes &&
+        el(
+          "fieldset",
+          { className: "rv-lobes" },
+          el("legend", {}, keyed("Lobar severity", "T"), this.#total),
+          el(
+            "div",
+            {},
+            this.lobes.map((lobe, index) => field(LOBES[index], lobe)),
+          ),
+        ),
       field(keyed("Note", "N"), this.note),
       this.#markLine,
     );
@@ -95,10 +121,16 @@ export class ReadForm {
     const unrated = this.ratings.find(([, choice]) => choice.value === null);
     if (unrated) lacks(unrated[1], "Rate each map, from 1 (misleading) to 5 (very useful).");
     const hasLobes = lobes.some((grade) => grade !== null);
-    if (hasLobes && lobes.includes(null)) lacks(this.lobes[lobes.indexOf(null)], "Grade all five lobes, or none.");
-    if (this.#settings.isCorrection && !correction.trim()) lacks(this.reason, "Give the reason for the correction.");
+    if (hasLobes && lobes.includes(null))
+      lacks(this.lobes[lobes.indexOf(null)], "Grade all five lobes, or none.");
+    if (this.#settings.isCorrection && !correction.trim())
+      lacks(this.reason, "Give the reason for the correction.");
     const { phase } = this.#settings;
-    return { phase, correction, answer: { ...answer, score: likelihood, lobes: hasLobes ? lobes : null } };
+    return {
+      phase,
+      correction,
+      answer: { ...answer, score: likelihood, lobes: hasLobes ? lobes : null },
+    };
   }
 
   #values() {
@@ -109,7 +141,9 @@ export class ReadForm {
       lobes: this.lobes.map(({ value }) => (value ? Number(value) : null)),
       mark: this.#mark,
       note: this.note.value,
-      map_usefulness: Object.fromEntries(this.ratings.map(([backbone, { value }]) => [backbone, value])),
+      map_usefulness: Object.fromEntries(
+        this.ratings.map(([backbone, { value }]) => [backbone, value]),
+      ),
       correction: this.reason.value,
     };
   }
@@ -141,7 +175,9 @@ export class ReadForm {
       this.#markLine,
       mark
         ? [
-            button(`Marked on slice ${mark.slice + 1}`, () => viewer.goTo(mark.slice), { kind: "small" }),
+            button(`Marked on slice ${mark.slice + 1}`, () => viewer.goTo(mark.slice), {
+              kind: "small",
+            }),
             button("Remove the mark", remove, { kind: "small" }),
           ]
         : hint("To mark a finding, choose the viewer's Mark tool and click on the image."),

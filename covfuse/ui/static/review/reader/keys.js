@@ -13,7 +13,7 @@ const KEYS = {
   c: (reading) => reading.correct(),
   "<": (reading) => reading.step(-1),
   ">": (reading) => reading.step(1),
-  "?": () => document.querySelector(".rv-keys summary").click(),
+  "?": () => document.querySelector(".rv-keys").toggleAttribute("open"),
 };
 
 const HELP = [
@@ -28,7 +28,12 @@ const HELP = [
 ];
 
 export const keysHelp = () =>
-  el("details", { className: "rv-keys" }, el("summary", {}, "Keys for reading"), table("Keys", ["Key", "Does"], HELP));
+  el(
+    "details",
+    { className: "rv-keys" },
+    el("summary", {}, "Keys for reading"),
+    table("Keys", ["Key", "Does"], HELP),
+  );
 
 export function listenToKeys(page, reading, signal) {
   const onKey = (event) => {

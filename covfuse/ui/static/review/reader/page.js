@@ -6,7 +6,7 @@ import { middle } from "../../viewer/stack.js";
 import { Viewer } from "../../viewer/viewer.js";
 import { ask } from "../dialog.js";
 import { findingPanel } from "../finding.js";
-import { Routes, hashOf, recallLeadKey } from "../link.js";
+import { hashOf, Routes, recallLeadKey } from "../link.js";
 import { Actions, button, card, field, heading, hint, row } from "../parts.js";
 import { modeName, phaseName } from "../words.js";
 import { Draft } from "./draft.js";
@@ -36,7 +36,9 @@ class Reading {
   #banner = el("div", { role: "status", className: "rv-banner" });
 
   constructor(page, key, routes, session, signal) {
-    Object.assign(this, { key, routes, session });
+    this.key = key;
+    this.routes = routes;
+    this.session = session;
     const stage = el("div", { className: "rv-stage" });
     this.viewer = new Viewer(stage, { extraTool: "mark" });
     this.viewer.addEventListener("mark", () => this.form?.setMark(this.viewer.mark));
@@ -69,7 +71,10 @@ class Reading {
     return this.#run(async () => {
       if (!this.form) return;
       const { phase, correction, answer } = this.form.checked();
-      if (!this.#draft.hasSeen) throw new Error("The case has not loaded yet. Choose it in the worklist to try again, or skip it.");
+      if (!this.#draft.hasSeen)
+        throw new Error(
+          "The case has not loaded yet. Choose it in the worklist to try again, or skip it.",
+        );
       const read = { phase, correction, answer, seconds: this.#draft.seconds };
       const { number } = this.item;
       let item;
@@ -220,7 +225,11 @@ class Reading {
         canWrite && item.due && button("Skip", () => this.skip(), { kind: "small", key: "S" }),
         canWrite && replace(this.#flagSlot, this.#flagButton()),
       ),
-      lockedReads(item, session.mode, canWrite && !isCorrection && ((phase) => this.correct(phase))),
+      lockedReads(
+        item,
+        session.mode,
+        canWrite && !isCorrection && ((phase) => this.correct(phase)),
+      ),
       this.form?.element ?? this.actions.element,
     );
     viewer.focus({ focusVisible: false });
@@ -237,10 +246,15 @@ class Reading {
     let text = null;
     if (this.session.has_ended) text = "Your reading ended when you opened the results.";
     else if (!left) text = "You have read every case, and all your reads are saved.";
-    else if (left === skipped) text = `All that is left is ${counted(skipped, "skipped case")}, in the worklist below.`;
+    else if (left === skipped)
+      text = `All that is left is ${counted(skipped, "skipped case")}, in the worklist below.`;
     const results = this.leadLink && !left && this.leadLink("results");
-    const link = results && el("a", { className: "cf-button primary", href: results }, "See the results");
-    replace(this.#banner, text && el("div", { className: "cf-notice" }, row(el("span", {}, text), link || null)));
+    const link =
+      results && el("a", { className: "cf-button primary", href: results }, "See the results");
+    replace(
+      this.#banner,
+      text && el("div", { className: "cf-notice" }, row(el("span", {}, text), link || null)),
+    );
   }
 
   #close() {

@@ -22,11 +22,25 @@ export class Worklist {
     this.#buttons = items.map((item) =>
       el("button", { type: "button", onclick: () => onOpen(this.#items[this.#indexOf(item)]) }),
     );
-    this.progress = el("div", { className: "rv-progress", id: "review-progress" }, this.#count, this.#bar);
-    const list = el("ol", {}, this.#buttons.map((button) => el("li", {}, button)));
+    this.progress = el(
+      "div",
+      { className: "rv-progress", id: "review-progress" },
+      this.#count,
+      this.#bar,
+    );
+    const list = el(
+      "ol",
+      {},
+      this.#buttons.map((button) => el("li", {}, button)),
+    );
     list.onkeydown = (event) => this.#moveFocus(event);
-    this.element = el("nav", { className: "rv-worklist", ariaLabel: "Worklist" }, el("h4", {}, "Worklist"), list);
-    items.forEach((_, index) => this.#draw(index));
+    this.element = el(
+      "nav",
+      { className: "rv-worklist", ariaLabel: "Worklist" },
+      el("h4", {}, "Worklist"),
+      list,
+    );
+    for (const index of items.keys()) this.#draw(index);
   }
 
   /** Takes the server's latest word on the case that is on show. */
@@ -80,7 +94,12 @@ export class Worklist {
     const label = `${item.name}, ${state}${item.flag ? ", flagged" : ""}`;
     const isCurrent = index === this.#current;
     // One stop for the Tab key, however long the list. The arrows move within it.
-    Object.assign(button, { title: label, ariaLabel: label, ariaCurrent: isCurrent, tabIndex: isCurrent ? 0 : -1 });
+    Object.assign(button, {
+      title: label,
+      ariaLabel: label,
+      ariaCurrent: isCurrent,
+      tabIndex: isCurrent ? 0 : -1,
+    });
     button.dataset.state = state;
     replace(button, item.name.split(" ")[1], el("span", {}, SIGNS[state] + (item.flag ? "⚑" : "")));
   }

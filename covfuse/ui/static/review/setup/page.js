@@ -3,7 +3,17 @@
 import { el, replace } from "../../dom.js";
 import { Choice } from "../choice.js";
 import { hashOf } from "../link.js";
-import { Actions, button, card, checkbox, field, fileButton, heading, hint, row } from "../parts.js";
+import {
+  Actions,
+  button,
+  card,
+  checkbox,
+  field,
+  fileButton,
+  heading,
+  hint,
+  row,
+} from "../parts.js";
 import { MODES } from "../words.js";
 import { FilePicker } from "./picker.js";
 import { Progress } from "./progress.js";
@@ -29,7 +39,10 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
     const plan = {
       name: name.value.trim() || name.placeholder,
       mode: mode.value,
-      readers: readers.value.split("\n").map((line) => line.trim()).filter(Boolean),
+      readers: readers.value
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean),
       lead_reads: leadReads.checked,
       split_series: split.checked,
     };
@@ -41,7 +54,8 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
 
   const restore = (files) =>
     actions.run(async () => {
-      const send = (signal, onProgress) => sendArchive(files, { headers: asOwner(), signal, onProgress });
+      const send = (signal, onProgress) =>
+        sendArchive(files, { headers: asOwner(), signal, onProgress });
       open(await progress.during("Importing", send));
     });
   const onsubmit = (event) => {
@@ -62,7 +76,8 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
         mode.element,
         field("Readers, one a line", readers),
         checkbox("I read the cases too", leadReads),
-        ownerKeyNeeded && field("Owner key", ownerKey, hint("Only this server's owner can make sessions.")),
+        ownerKeyNeeded &&
+          field("Owner key", ownerKey, hint("Only this server's owner can make sessions.")),
       ),
       el(
         "div",
@@ -82,4 +97,5 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
 
 const open = (key) => (location.hash = hashOf("lead", key));
 
-const defaultName = () => `Review of ${new Date().toLocaleDateString("en", { dateStyle: "medium" })}`;
+const defaultName = () =>
+  `Review of ${new Date().toLocaleDateString("en", { dateStyle: "medium" })}`;

@@ -26,7 +26,9 @@ export class FilePicker {
       "div",
       { className: "rv-drop" },
       el("strong", {}, "Drop slices, series, folders or ZIP files"),
-      hint("DICOM, NIfTI or pictures. Readers never see their names. Add every case now: none can join later."),
+      hint(
+        "DICOM, NIfTI or pictures. Readers never see their names. Add every case now: none can join later.",
+      ),
       row(
         fileButton("Choose a folder", add, { id: "review-folder", webkitdirectory: true }),
         fileButton("Choose files", add, { id: "review-files", multiple: true }),
@@ -37,7 +39,10 @@ export class FilePicker {
       "div",
       { className: "rv-picker" },
       zone,
-      row(fileButton("Add a truth table", choose, { id: "review-truth", accept: TABLE_TYPES }), this.#tableLine),
+      row(
+        fileButton("Add a truth table", choose, { id: "review-truth", accept: TABLE_TYPES }),
+        this.#tableLine,
+      ),
       hint(
         "Optional: CSV or XLSX with a column that names each file, folder or DICOM patient ID, ",
         "and a truth column. Folders named COVID and non-COVID need no table.",
@@ -50,7 +55,8 @@ export class FilePicker {
       zone.classList.toggle("over", event.type === "dragover");
       if (event.type === "drop") droppedFiles(event.dataTransfer).then(add, onError);
     };
-    for (const type of ["dragover", "dragleave", "drop"]) document.addEventListener(type, onDrag, { signal });
+    for (const type of ["dragover", "dragleave", "drop"])
+      document.addEventListener(type, onDrag, { signal });
   }
 
   get hasCases() {
@@ -77,7 +83,8 @@ export class FilePicker {
     // Two folders may both hold a 1.png, and neither may replace the other.
     const clashes = scans.some((file) => !isSame(file, this.#cases.get(pathOf(file)) ?? file));
     this.#added++;
-    for (const file of scans) this.#cases.set((clashes ? `added ${this.#added}/` : "") + pathOf(file), file);
+    for (const file of scans)
+      this.#cases.set((clashes ? `added ${this.#added}/` : "") + pathOf(file), file);
     this.#showCases();
   }
 
@@ -99,7 +106,10 @@ export class FilePicker {
 
   #setTable(table) {
     this.#table = table;
-    const remove = button("Remove", () => this.#setTable(null), { kind: "small", ariaLabel: "Remove the truth table" });
+    const remove = button("Remove", () => this.#setTable(null), {
+      kind: "small",
+      ariaLabel: "Remove the truth table",
+    });
     replace(this.#tableLine, table && [el("strong", {}, table.name), remove]);
   }
 }

@@ -16,7 +16,13 @@ export class Progress {
   constructor(leaving) {
     this.#leaving = leaving;
     const cancel = button("Cancel", () => this.#cancelling.abort(), { kind: "small" });
-    this.element = el("div", { className: "rv-progress", hidden: true }, this.#text, this.#bar, cancel);
+    this.element = el(
+      "div",
+      { className: "rv-progress", hidden: true },
+      this.#text,
+      this.#bar,
+      cancel,
+    );
   }
 
   /** Of a session that was being made when this tab was reloaded. */

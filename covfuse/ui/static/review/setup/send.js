@@ -26,7 +26,8 @@ function* batches(files) {
 export async function sendSession(plan, { cases, tables }, { headers, signal, onProgress }) {
   const { ticket } = await (await request("review/sessions", { method: "POST", headers })).json();
   const routes = new Routes("sessions", ticket);
-  const abandon = () => routes.fetch("progress", { method: "DELETE", keepalive: true }).catch(() => {});
+  const abandon = () =>
+    routes.fetch("progress", { method: "DELETE", keepalive: true }).catch(() => {});
   addEventListener("pagehide", abandon);
   try {
     const total = sizeOf(cases) || 1;
@@ -34,7 +35,10 @@ export async function sendSession(plan, { cases, tables }, { headers, signal, on
     for (const batch of batches(cases)) {
       const size = sizeOf(batch);
       signal.throwIfAborted();
-      await routes.upload("scans", batch, { signal, onProgress: (share) => onProgress((sent + share * size) / total) });
+      await routes.upload("scans", batch, {
+        signal,
+        onProgress: (share) => onProgress((sent + share * size) / total),
+      });
       sent += size;
     }
     await routes.upload("plan", tables, { signal, fields: { plan: JSON.stringify(plan) } });
