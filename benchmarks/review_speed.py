@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import covfuse
-from covfuse.review.exports.files import EXPORTS
-from covfuse.review.roles.reader import ReaderDesk, Submission
-from covfuse.review.roles.results import ResultsDesk
-from covfuse.review.setup.intake import Plan, create_session
+from covfuse.review.exports.catalogue import EXPORTS
+from covfuse.review.roles.reader import ReaderAccess, Submission
+from covfuse.review.roles.results import ResultsAccess
+from covfuse.review.setup.create import Plan, create_session
 from covfuse.review.stats.study import PHASES
 from covfuse.review.storage.archive import archive_chunks, import_archive
 from covfuse.review.storage.contents import Contents
@@ -58,11 +58,11 @@ def read_all(session: Session, contents: Contents) -> None:
         )
 
     for reader in contents.readers:
-        desk = ReaderDesk(session, reader.number)
+        access = ReaderAccess(session, reader.number)
         for case in contents.cases:
             for phase in PHASES:
                 given = answer(case, has_maps=phase == "after" and case.verdict != "refused")
-                desk.submit(case.number, Submission(phase=phase, answer=given, seconds=10))
+                access.submit(case.number, Submission(phase=phase, answer=given, seconds=10))
 
 
 def main() -> None:
@@ -79,18 +79,18 @@ def main() -> None:
         write_cases(scans, args.cases)
         with timed(f"Making {args.cases} cases of 512 px", args.cases):
             session = create_session(store, model, plan, scans)
-        desk, reads = ResultsDesk(session), 2 * args.cases * args.readers
+        access, reads = ResultsAccess(session), 2 * args.cases * args.readers
         with timed(f"Locking {reads} reads", reads):
-            read_all(session, desk.contents())
+            read_all(session, access.contents())
         with timed("Opening a finished worklist"):
-            ReaderDesk(session, 1).worklist()
+            ReaderAccess(session, 1).worklist()
         with timed("Statistics"):
-            results_summary(desk.contents())
+            results_summary(access.contents())
         with timed("Plots"):
-            results_plots(desk.contents())
+            results_plots(access.contents())
         for name, export in EXPORTS.items():
             with timed(f"Exporting {name}"):
-                export.write(session, desk.contents())
+                export.write(session, access.contents())
         with timed("Exporting the archive"), archive.open("wb") as file:
             file.writelines(archive_chunks(session))
         with timed(f"Importing it ({archive.stat().st_size / 1e6:.0f} MB)"):

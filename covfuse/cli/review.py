@@ -55,8 +55,8 @@ def add_review_commands(subparsers: argparse._SubParsersAction) -> None:
 
 def _stats(args: argparse.Namespace) -> int:
     from covfuse.review.exports.tables import results_text
+    from covfuse.review.reads_table import read_study
     from covfuse.review.stats.analysis import analyse
-    from covfuse.review.stats.reads_table import read_study
 
     results = analyse(read_study(args.reads, positive_from=args.positive_from))
     print(json.dumps(results.to_json(), allow_nan=False) if args.json else results_text(results))
@@ -76,14 +76,14 @@ def _list(args: argparse.Namespace) -> int:
 
 
 def _export(args: argparse.Namespace) -> int:
+    from covfuse.files import atomic_write
     from covfuse.review.storage.archive import archive_chunks
-    from covfuse.review.storage.durable import write_flushed
 
     session = _store().session(args.session)
     if args.archive.exists():
         raise InputError(f"{args.archive} exists already. Choose another name.")
     try:
-        with write_flushed(args.archive) as file:
+        with atomic_write(args.archive, durable=True) as draft, draft.open("wb") as file:
             file.writelines(archive_chunks(session))
     except OSError as error:
         raise InputError(f"{args.archive} can't be written: {error.strerror}.") from error

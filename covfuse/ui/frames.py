@@ -16,16 +16,16 @@ import numpy as np
 
 from covfuse.model.prediction import BACKBONE_TITLES, VISIBLE_EVIDENCE
 from covfuse.reports import overlay
-from covfuse.review.storage.records import Box
+from covfuse.review.storage.records import Region
 from covfuse.scans.slice import Slice
 from covfuse.scans.window import LUNG_WINDOW, MEDIASTINUM_WINDOW, default_window
 
 MAX_PIXELS_SIDE = 2048
 MAX_MAP_SIDE = 320
-_UNCROPPED = Box()
+_UNCROPPED = Region()
 
 
-def encode_pixels(scan: Slice, kept: Box = _UNCROPPED) -> bytes:
+def encode_pixels(scan: Slice, kept: Region = _UNCROPPED) -> bytes:
     """The slice's values and geometry, without its name."""
     shape = _fitted(scan.pixels.shape, MAX_PIXELS_SIDE)
     pixels = _resized(scan.pixels, shape)
@@ -50,7 +50,7 @@ def map_shape(shape: tuple[int, int]) -> tuple[int, int]:
     return _fitted(shape, MAX_MAP_SIDE)
 
 
-def encode_maps(maps: Mapping[str, np.ndarray], kept: Box = _UNCROPPED) -> bytes:
+def encode_maps(maps: Mapping[str, np.ndarray], kept: Region = _UNCROPPED) -> bytes:
     """Maps in [0, 1]. A refused slice has none."""
     rows, columns = next((map_shape(heat.shape) for heat in maps.values()), (0, 0))
     planes = (overlay.quantise(_resized(heat, (rows, columns))) for heat in maps.values())

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from covfuse.review.exports.files import EXPORTS
+from covfuse.review.exports.catalogue import EXPORTS
 from tests.review.sessions import contents, read
 
 

@@ -7,8 +7,8 @@ from PIL import Image
 
 from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
-from covfuse.review.roles.reader import ReaderDesk, Submission
-from covfuse.review.setup.intake import Plan, create_session
+from covfuse.review.roles.reader import ReaderAccess, Submission
+from covfuse.review.setup.create import Plan, create_session
 from covfuse.review.storage.contents import Contents
 from covfuse.review.storage.records import Answer
 
@@ -88,4 +88,4 @@ def read(session, reader, case, corads, phase="before", correction="", seconds=5
     ratings = RATINGS if phase == "after" else {}
     answer = Answer(**{"corads": corads, "score": 20.0 * corads, "map_usefulness": ratings} | more)
     submission = Submission(phase=phase, answer=answer, seconds=seconds, correction=correction)
-    return ReaderDesk(session, reader).submit(case, submission)
+    return ReaderAccess(session, reader).submit(case, submission)

@@ -41,11 +41,11 @@ def settled_labels(contents: Contents) -> list[Label]:
             continue
         final = {read.reader: read for read in reads[case.number]}
         grades = tuple(read.answer.corads for read in final.values())
-        if ruling := consensus.get(case.number):
-            if ruling.corads:
-                is_covid, grades = ruling.corads >= cut_off, (ruling.corads,)
+        if given := consensus.get(case.number):
+            if given.corads:
+                is_covid, grades = given.corads >= cut_off, (given.corads,)
                 labels.append(
-                    Label(case, is_covid, ruling.model_seen, "consensus read", len(final), grades)
+                    Label(case, is_covid, given.model_seen, "consensus read", len(final), grades)
                 )
         elif (
             len(final) >= enough

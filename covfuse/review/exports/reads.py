@@ -18,7 +18,7 @@ _COLUMNS = (
 def reads_csv(study: Study) -> bytes:
     """One row for each read, which `covfuse review stats` reads back."""
     backbones = list(dict.fromkeys(name for read in study.reads for name in read.map_usefulness))
-    extras = list(dict.fromkeys(name for read in study.reads for name in read.extras))
+    more_columns = list(dict.fromkeys(name for read in study.reads for name in read.more_columns))
     rows = []
     for read in study.reads:
         model = study.model.get(read.case)
@@ -28,10 +28,12 @@ def reads_csv(study: Study) -> bytes:
                 *(truth_label(study.truth.get(read.case)), read.seconds),
                 *((model.verdict, model.p_covid) if model else (None, None)),
                 *map(read.map_usefulness.get, backbones),
-                *map(read.extras.get, extras),
+                *map(read.more_columns.get, more_columns),
             ]
         )
-    return csv_bytes([*_COLUMNS, *(f"usefulness_{name}" for name in backbones), *extras], rows)
+    return csv_bytes(
+        [*_COLUMNS, *(f"usefulness_{name}" for name in backbones), *more_columns], rows
+    )
 
 
 def imrmc_input(study: Study) -> bytes:

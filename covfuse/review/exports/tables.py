@@ -1,17 +1,17 @@
 """A study's results as tables of text, the same on the page, in the PDF and in a terminal."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from covfuse.model.prediction import BACKBONE_TITLES
 from covfuse.reports.wording import HEADLINES
-from covfuse.review.exports import cells
-from covfuse.review.exports.cells import NONE, sentences
 from covfuse.review.stats.accuracy import MEASURES, Measure
 from covfuse.review.stats.estimate import Estimate
-from covfuse.review.stats.results import Results
+from covfuse.review.stats.results import Quartiles, Results
 from covfuse.review.stats.study import PHASE_TITLES, truth_label
+
+NONE = "\N{EN DASH}"
 
 Row = tuple[str, ...]
 
@@ -105,10 +105,10 @@ def _change(results: Results) -> Table:
     rows: list[Row] = [
         (
             MEASURES[measure],
-            cells.number(change.before, measure),
-            cells.number(change.after, measure),
-            cells.difference(change.difference, measure),
-            cells.p_value(change.p_value),
+            _number(change.before, measure),
+            _number(change.after, measure),
+            _difference(change.difference, measure),
+            _p_value(change.p_value),
             str(change.difference.readers),
             str(change.difference.cases),
         )
@@ -121,12 +121,12 @@ def _change(results: Results) -> Table:
     )
     notes = [change.difference.note for change in results.change.values()]
     columns = ("Measure", "Before", "After", "Change", "p", "Readers", "Cases")
-    note = sentences([method if rows else None, *notes])
+    note = _sentences([method if rows else None, *notes])
     return Table("Change after seeing the model", columns, rows, note)
 
 
 def _measure_cells(accuracy: Mapping[Measure, Estimate]) -> Row:
-    return tuple(cells.with_interval(accuracy.get(m, Estimate()), m) for m in MEASURES)
+    return tuple(_with_interval(accuracy.get(m, Estimate()), m) for m in MEASURES)
 
 
 def _accuracy(results: Results) -> list[Table]:
@@ -143,7 +143,7 @@ def _accuracy(results: Results) -> list[Table]:
             totals = (str(found.reads), str(found.uninterpretable))
             rows.append(("Mean of readers", *totals, *_measure_cells(found.mean_accuracy)))
             shown.append(found.mean_accuracy)
-        note = sentences(estimate.note for accuracy in shown for estimate in accuracy.values())
+        note = _sentences(estimate.note for accuracy in shown for estimate in accuracy.values())
         columns = ("Reader", "Reads", "CO-RADS 0", *MEASURES.values())
         tables.append(Table(f"Accuracy {PHASE_TITLES[phase]}", columns, rows, note))
     return tables
@@ -163,7 +163,7 @@ def _model(results: Results) -> list[Table]:
     ]
     has_truth = results.covid_cases + results.non_covid_cases
     columns = ("Uncertain and refused", *MEASURES.values())
-    return [Table("The model alone", columns, rows if has_truth else [], sentences(notes))]
+    return [Table("The model alone", columns, rows if has_truth else [], _sentences(notes))]
 
 
 def _switches(results: Results) -> list[Table]:
@@ -174,9 +174,9 @@ def _switches(results: Results) -> list[Table]:
     rows: list[Row] = [
         (
             name,
-            cells.out_of(each.changed, each.pairs),
-            cells.out_of(each.wrong_to_right, each.wrong_before),
-            cells.out_of(each.right_to_wrong, each.right_before),
+            _out_of(each.changed, each.pairs),
+            _out_of(each.wrong_to_right, each.wrong_before),
+            _out_of(each.right_to_wrong, each.right_before),
         )
         for name, each in counted + [("All readers", total)] * (len(counted) > 1)
     ]
@@ -190,7 +190,7 @@ def _switches(results: Results) -> list[Table]:
     if total.to_or_from_uninterpretable:
         notes.append(f"Moves to or from CO-RADS 0, left out: {total.to_or_from_uninterpretable}.")
     columns = ("Reader", "Calls changed", "Wrong turned right", "Right turned wrong")
-    return [Table("Calls that changed", columns, rows, sentences(notes))]
+    return [Table("Calls that changed", columns, rows, _sentences(notes))]
 
 
 def _agreement(results: Results) -> list[Table]:
@@ -199,20 +199,20 @@ def _agreement(results: Results) -> list[Table]:
     pair_notes: list[str | None] = ["Linear and quadratic weights, over CO-RADS 1 to 5."]
     for phase, found in results.phases.items():
         if found.fleiss_kappa is not None:
-            kappa = cells.with_interval(Estimate(found.fleiss_kappa, found.fleiss_kappa_interval))
+            kappa = _with_interval(Estimate(found.fleiss_kappa, found.fleiss_kappa_interval))
             overall.append((PHASE_TITLES[phase].capitalize(), kappa, str(found.fleiss_kappa_cases)))
         for pair in found.cohen_kappa:
-            kappas = map(cells.with_interval, (pair.linear, pair.quadratic))
+            kappas = map(_with_interval, (pair.linear, pair.quadratic))
             pairs.append((*pair.readers, phase, *kappas, str(pair.linear.cases)))
             pair_notes.append(pair.linear.note)
     method = "Over CO-RADS 1 to 5, on the cases that two or more readers answered."
     notes = [method if overall else None, *(p.fleiss_kappa_note for p in results.phases.values())]
-    tables = [Table("Agreement", ("Reads", "Fleiss' kappa", "Cases"), overall, sentences(notes))]
+    tables = [Table("Agreement", ("Reads", "Fleiss' kappa", "Cases"), overall, _sentences(notes))]
     if pairs:
         order = {reader: place for place, reader in enumerate(results.readers)}
         pairs.sort(key=lambda row: (order[row[0]], order[row[1]]))
         columns = ("Reader", "With", "Phase", "Linear", "Quadratic", "Cases")
-        tables.append(Table("Weighted Cohen's kappa", columns, pairs, sentences(pair_notes)))
+        tables.append(Table("Weighted Cohen's kappa", columns, pairs, _sentences(pair_notes)))
     return tables
 
 
@@ -223,17 +223,64 @@ def _time(results: Results) -> list[Table]:
     rows: list[Row] = []
     for name in results.readers:
         readers = (found.readers.get(name) for found in timed.values())
-        rows.append((name, *(cells.quartiles(r.seconds if r else None) for r in readers)))
+        rows.append((name, *(_quartiles(r.seconds if r else None) for r in readers)))
     if len(rows) > 1:
-        rows.append(("All readers", *(cells.quartiles(found.seconds) for found in timed.values())))
+        rows.append(("All readers", *(_quartiles(found.seconds) for found in timed.values())))
     columns = ("Reader", *(PHASE_TITLES[phase].capitalize() for phase in timed))
     return [Table("Seconds per case", columns, rows, "Median and quartiles, in each phase alone.")]
 
 
 def _usefulness(results: Results) -> list[Table]:
     rows: list[Row] = [
-        (BACKBONE_TITLES.get(backbone, backbone), cells.quartiles(marks), str(marks.count))
+        (BACKBONE_TITLES.get(backbone, backbone), _quartiles(marks), str(marks.count))
         for backbone, marks in results.map_usefulness.items()
     ]
     columns = ("Map", "Median and quartiles", "Ratings")
     return [Table("Usefulness of the maps", columns, rows)] if rows else []
+
+
+def _number(value: float | None, measure: Measure | None = None) -> str:
+    if value is None:
+        return NONE
+    if measure in ("sensitivity", "specificity"):
+        return f"{value:.1%}"
+    return f"{value:.3f}" if measure else f"{round(value, 2) + 0:.2f}"
+
+
+def _with_interval(estimate: Estimate, measure: Measure | None = None) -> str:
+    if estimate.interval is None:
+        return _number(estimate.value, measure)
+    low, high = (_number(end, measure).rstrip("%") for end in estimate.interval)
+    return f"{_number(estimate.value, measure)} ({low} to {high})"
+
+
+def _difference(estimate: Estimate, measure: Measure) -> str:
+    if estimate.value is None:
+        return NONE
+    scale, digits, unit = (1, 3, "") if measure == "auc" else (100, 1, " points")
+    value, *ends = (
+        f"{round(scale * each, digits) + 0:+.{digits}f}"
+        for each in (estimate.value, *(estimate.interval or ()))
+    )
+    return f"{value}{unit} ({' to '.join(ends)})" if ends else f"{value}{unit}"
+
+
+def _p_value(p: float | None) -> str:
+    if p is None:
+        return NONE
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _out_of(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / total:.1%})" if total else NONE
+
+
+def _quartiles(summary: Quartiles | None) -> str:
+    if summary is None:
+        return NONE
+    return f"{summary.median:.1f} ({summary.lower:.1f} to {summary.upper:.1f})"
+
+
+def _sentences(notes: Iterable[str | None]) -> str:
+    """Each once, in order."""
+    return " ".join(dict.fromkeys(filter(None, notes)))

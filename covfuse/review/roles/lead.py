@@ -8,17 +8,16 @@ from covfuse.review.errors import NotAllowed, NotFound
 from covfuse.review.setup.redact import Redaction, redact
 from covfuse.review.setup.truth import match_truth, read_truth_table
 from covfuse.review.storage.database import Tables
-from covfuse.review.storage.durable import flush_folder
 from covfuse.review.storage.records import (
     LEAD,
     PHASES_OF,
-    Box,
     Case,
     Consensus,
     Event,
     Link,
     Read,
     Reader,
+    Region,
     Status,
     Value,
     check_reader_names,
@@ -27,15 +26,15 @@ from covfuse.review.storage.records import (
 from covfuse.review.storage.session import LEAD_LINK, Session, find_case, settings_of
 
 
-class Redacting(Value):
+class RedactionRequest(Value):
     how: Redaction
-    box: Box
+    box: Region
     revision: str
     """Of the image that the box was drawn on, so that a repeat does not crop twice."""
     all_of_this_size: bool = False
 
 
-class LeadDesk:
+class LeadAccess:
     """A lead who also reads sees all of this while still blinded."""
 
     def __init__(self, session: Session) -> None:
@@ -67,7 +66,7 @@ class LeadDesk:
             ],
         }
 
-    def redact(self, number: int, request: Redacting) -> None:
+    def redact(self, number: int, request: RedactionRequest) -> None:
         """Crop or blank for good. The model's results stay as they were made."""
         session = self._session
         with session.files_lock:
@@ -81,7 +80,6 @@ class LeadDesk:
             detail = ", ".join(f"{side} {share:.3f}" for side, share in request.box)
             try:
                 new = [redact(session.cases_folder, c, request.how, request.box) for c in old]
-                flush_folder(session.cases_folder)
                 with session.writing(LEAD_LINK) as tables:
                     for case in new:
                         size = {"rows": case.rows, "columns": case.columns}

@@ -11,7 +11,7 @@ from covfuse.errors import InputError
 from covfuse.review.answers import answer_text, stored_answer
 from covfuse.review.errors import NotAllowed
 from covfuse.review.stats.study import Phase
-from covfuse.review.storage.case_file import Finding, open_case
+from covfuse.review.storage.case_file import ModelResult, open_case
 from covfuse.review.storage.database import Tables
 from covfuse.review.storage.records import (
     PHASES_OF,
@@ -52,7 +52,7 @@ def reading_order(cases: list[Case], seed: str, reader: int) -> list[Case]:
     )
 
 
-class ReaderDesk:
+class ReaderAccess:
     def __init__(self, session: Session, reader: int) -> None:
         self._session = session
         self._reader = reader
@@ -91,9 +91,9 @@ class ReaderDesk:
     def scan(self, number: int, index: int) -> Cropped[Slice]:
         return self._session.scan(number, index)
 
-    def finding(self, number: int) -> Finding:
+    def model_result(self, number: int) -> ModelResult:
         self._require_unblinded(number)
-        return self._session.case_file(number).finding()
+        return self._session.case_file(number).model_result()
 
     def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         self._require_unblinded(number)
@@ -105,9 +105,9 @@ class ReaderDesk:
         with self._session.writing(self._reader) as tables:
             reader, case = self._active_reader(tables), find_case(tables, number)
             self._require_reached(tables, number, phase)
-            # Only now may the finding be touched: an error must not depend on it while blinded.
+            # Only now may the result be touched: an error must not depend on it while blinded.
             file = open_case(self._session.cases_folder / case.file)
-            saw_maps = phase == "after" and file.finding().has_maps
+            saw_maps = phase == "after" and file.model_result().has_maps
             answer = stored_answer(submission.answer, case, saw_maps=saw_maps)
             earlier = tables.all(Read, reader=self._reader, case=number, phase=phase)
             if _is_new(answer, correction, earlier):

@@ -6,7 +6,7 @@ import numpy as np
 
 from covfuse.review.answers import shared_call, standing_reads
 from covfuse.review.errors import NotAllowed
-from covfuse.review.storage.case_file import Finding
+from covfuse.review.storage.case_file import ModelResult
 from covfuse.review.storage.contents import Contents
 from covfuse.review.storage.database import Tables
 from covfuse.review.storage.records import (
@@ -26,7 +26,7 @@ _SHOWN = "looked at the model and the truth"
 _EXPORTED = "exported the model's results"
 
 
-class Ruling(Value):
+class ConsensusAnswer(Value):
     corads: Grade
     note: Note = ""
 
@@ -45,7 +45,7 @@ def note_export(session: Session, name: str) -> None:
         tables.add(Event(who=LEAD, action=_EXPORTED, detail=name))
 
 
-class ResultsDesk:
+class ResultsAccess:
     def __init__(self, session: Session) -> None:
         """Refuses a lead who can still read."""
         self.session = session
@@ -83,13 +83,13 @@ class ResultsDesk:
             "consensus": consensus and consensus.model_dump(),
         }
 
-    def reveal(self, number: int) -> tuple[Finding, bool | None, str]:
-        """The model's finding, the truth and the source's name. The audit trail notes the look."""
+    def reveal(self, number: int) -> tuple[ModelResult, bool | None, str]:
+        """The model's result, the truth and the source's name. The audit trail notes the look."""
         with self.session.writing(LEAD_LINK) as tables:
             case = find_case(tables, number)
             if not tables.all(Event, action=_SHOWN, case=number):
                 tables.add(Event(who=LEAD, action=_SHOWN, case=number))
-        return self.session.case_file(number).finding(), case.truth, case.source
+        return self.session.case_file(number).model_result(), case.truth, case.source
 
     def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         with self.session.reading() as tables:
@@ -98,17 +98,17 @@ class ResultsDesk:
                 raise NotAllowed("Show the model's result first.")
         return self.session.maps(number, index)
 
-    def rule(self, number: int, ruling: Ruling) -> None:
+    def give_consensus(self, number: int, given: ConsensusAnswer) -> None:
         """Store a consensus read. It replaces an earlier one, which stays in the audit trail."""
         with self.session.writing(LEAD_LINK) as tables:
             find_case(tables, number)
             latest = tables.last(Consensus, case=number)
-            if latest and (latest.corads, latest.note) == (ruling.corads, ruling.note):
+            if latest and (latest.corads, latest.note) == (given.corads, given.note):
                 return
             seen = _model_seen(tables, number)
-            detail = f"CO-RADS {ruling.corads}" + (ruling.note and f", note: {ruling.note}")
+            detail = f"CO-RADS {given.corads}" + (given.note and f", note: {given.note}")
             tables.add(
-                Consensus(case=number, corads=ruling.corads, note=ruling.note, model_seen=seen),
+                Consensus(case=number, corads=given.corads, note=given.note, model_seen=seen),
                 Event(who=LEAD, action="gave a consensus read", case=number, detail=detail),
             )
 

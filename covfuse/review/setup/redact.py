@@ -8,7 +8,7 @@ import numpy as np
 
 from covfuse.errors import InputError
 from covfuse.review.storage.case_file import open_case, write_case
-from covfuse.review.storage.records import Box, Case
+from covfuse.review.storage.records import Case, Region
 from covfuse.scans.formats.grey_levels import AIR_HU
 
 SMALLEST_CROP_PX = 32
@@ -17,7 +17,7 @@ Redaction = Literal["crop", "blank"]
 """Keep only the box, or paint it black."""
 
 
-def redact(folder: Path, case: Case, how: Redaction, box: Box) -> Case:
+def redact(folder: Path, case: Case, how: Redaction, box: Region) -> Case:
     """Write every slice and map again, and return the case as it is in the new file."""
     top, bottom = round(box.top * case.rows), round(box.bottom * case.rows)
     left, right = round(box.left * case.columns), round(box.right * case.columns)
@@ -38,11 +38,11 @@ def redact(folder: Path, case: Case, how: Redaction, box: Box) -> Case:
             pixels = redacted(scan.pixels, AIR_HU if scan.is_hounsfield else 0)
             maps = {name: redacted(heat, 0) for name, heat in old.maps(index).items()}
             new.add_slice(replace(scan, pixels=pixels), maps)
-        new.add_finding(old.finding())
+        new.add_model_result(old.model_result())
     if how == "blank":
         return case.model_copy(update={"file": new.name})
     x0, y0 = case.kept.outward(left / case.columns, top / case.rows)
     x1, y1 = case.kept.outward(right / case.columns, bottom / case.rows)
-    kept = Box(left=x0, top=y0, right=min(x1, 1), bottom=min(y1, 1))
+    kept = Region(left=x0, top=y0, right=min(x1, 1), bottom=min(y1, 1))
     size = {"rows": bottom - top, "columns": right - left}
     return case.model_copy(update={"file": new.name, "kept": kept, **size})

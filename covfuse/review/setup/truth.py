@@ -19,8 +19,8 @@ _COLUMNS = {
         *("patient", "patient id", "subject", "subject id", "id", "name"),
     ),
     "truth": (
-        *("ground truth", "label", "class", "reference", "reference standard", "diagnosis"),
-        *("covid", "covid-19", "rt-pcr", "pcr", "pcr result", "result", "status"),
+        *("ground truth", "label", "class", "reference", "reference standard"),
+        *("covid", "covid-19", "rt-pcr", "pcr", "pcr result", "result", "status", "diagnosis"),
     ),
 }
 _PATIENT_HEADING = re.compile(r"(patient|subject)[\W_]*(id)?", re.IGNORECASE)

@@ -20,7 +20,7 @@ MEASURES: dict[Measure, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Statistic:
     """One measure of one reader, with how much each case moves it."""
 
     value: float
@@ -31,17 +31,19 @@ class Figure:
     """By case: the jackknife's deviations, scaled so that a dot product is a covariance."""
 
 
-def figures(call: np.ndarray, suspicion: np.ndarray, truth: np.ndarray) -> dict[Measure, Figure]:
+def statistics(
+    call: np.ndarray, suspicion: np.ndarray, truth: np.ndarray
+) -> dict[Measure, Statistic]:
     """The measures that these cases allow."""
-    found: dict[Measure, Figure | None] = {
+    found: dict[Measure, Statistic | None] = {
         "sensitivity": _share(call == 1, present(call) & (truth == 1)),
         "specificity": _share(call == 0, present(call) & (truth == 0)),
         "auc": _auc(suspicion, truth),
     }
-    return {measure: figure for measure, figure in found.items() if figure}
+    return {measure: statistic for measure, statistic in found.items() if statistic}
 
 
-def estimates(found: dict[Measure, Figure], truth: np.ndarray) -> dict[Measure, Estimate]:
+def estimates(found: dict[Measure, Statistic], truth: np.ndarray) -> dict[Measure, Estimate]:
     return {
         measure: _estimate(measure, found[measure])
         if measure in found
@@ -57,15 +59,15 @@ def why_none(measure: Measure, truth: np.ndarray) -> str:
     return f"{MEASURES[measure]} needs answers on {needed.get(measure, 'cases of both kinds')}."
 
 
-def _share(is_right: np.ndarray, used: np.ndarray) -> Figure | None:
+def _share(is_right: np.ndarray, used: np.ndarray) -> Statistic | None:
     count = int(used.sum())
     if not count:
         return None
     value = float(is_right[used].mean())
-    return _figure(value, used, count, (is_right - value) / max(count - 1, 1))
+    return _statistic(value, used, count, (is_right - value) / max(count - 1, 1))
 
 
-def _auc(suspicion: np.ndarray, truth: np.ndarray) -> Figure | None:
+def _auc(suspicion: np.ndarray, truth: np.ndarray) -> Statistic | None:
     """The Mann-Whitney area, from each case's standing among the other class."""
     used = present(suspicion) & present(truth)
     ill, well = used & (truth == 1), used & (truth == 0)
@@ -79,22 +81,22 @@ def _auc(suspicion: np.ndarray, truth: np.ndarray) -> Figure | None:
     value = float(standing[ill].mean())
     class_size = np.where(ill, ill.sum(), well.sum())
     shift = (standing - value) / np.maximum(class_size - 1, 1)
-    return _figure(value, used, int(class_size[used].min()), shift)
+    return _statistic(value, used, int(class_size[used].min()), shift)
 
 
-def _figure(value: float, used: np.ndarray, smallest_class: int, shift: np.ndarray) -> Figure:
+def _statistic(value: float, used: np.ndarray, smallest_class: int, shift: np.ndarray) -> Statistic:
     """`shift` is how far the value falls when a case is left out."""
-    return Figure(value, used, smallest_class, shift * used * np.sqrt(1 - 1 / used.sum()))
+    return Statistic(value, used, smallest_class, shift * used * np.sqrt(1 - 1 / used.sum()))
 
 
-def _estimate(measure: Measure, figure: Figure) -> Estimate:
-    value, cases = figure.value, int(figure.used.sum())
-    variance = float(figure.influence @ figure.influence)
-    if measure == "auc" and variance > NO_SPREAD and figure.smallest_class > 1:
+def _estimate(measure: Measure, statistic: Statistic) -> Estimate:
+    value, cases = statistic.value, int(statistic.used.sum())
+    variance = float(statistic.influence @ statistic.influence)
+    if measure == "auc" and variance > NO_SPREAD and statistic.smallest_class > 1:
         half = half_width(variance) / (value * (1 - value))
         low, high = expit(logit(value) + np.array([-half, half]))
     else:
         # An AUC varies no more than a share of its smaller class does, so this covers it too.
-        count = figure.smallest_class
+        count = statistic.smallest_class
         low, high = proportion_confint(value * count, count, 1 - CONFIDENCE, "wilson")
     return Estimate(value, (min(float(low), value), max(float(high), value)), cases)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from covfuse.review.stats.accuracy import MEASURES, Measure, estimates, figures, why_none
+from covfuse.review.stats.accuracy import MEASURES, Measure, estimates, statistics, why_none
 from covfuse.review.stats.agreement import fleiss, pairwise
 from covfuse.review.stats.disagreements import find_disagreements
 from covfuse.review.stats.random_readers import (
@@ -26,7 +26,7 @@ from covfuse.review.stats.switches import count_switches
 
 
 def analyse(study: Study) -> Results:
-    """Missing reads are left out, and a figure that can't be had says why."""
+    """Missing reads are left out, and a statistic that can't be had says why."""
     ratings, has_model = tabulate(study), bool(study.model)
     return Results(
         name=study.name,
@@ -54,7 +54,7 @@ def analyse(study: Study) -> Results:
 
 def _phase(ratings: Ratings, reads: PhaseRatings) -> PhaseResults:
     found = {
-        row: figures(reads.call[row], reads.suspicion[row], ratings.truth)
+        row: statistics(reads.call[row], reads.suspicion[row], ratings.truth)
         for row in np.flatnonzero(present(reads.answered).any(axis=1))
     }
     mean_accuracy = {}
@@ -89,7 +89,7 @@ def _change(ratings: Ratings) -> dict[Measure, Change]:
     both = (ratings.phases["before"], ratings.phases["after"])
     paired = present(both[0].call) & present(both[1].call)
     readers = [
-        [figures(p.call[row], p.suspicion[row], only(paired[row], ratings.truth)) for p in both]
+        [statistics(p.call[row], p.suspicion[row], only(paired[row], ratings.truth)) for p in both]
         for row in range(len(ratings.readers))
     ]
     unpaired = "No reader has answered a case both before and after seeing the model."
@@ -106,7 +106,7 @@ def _model(study: Study, ratings: Ratings) -> ModelResults:
     truth, call = ratings.truth, ratings.model_call
     undecided = ~present(call) & np.array([case in study.model for case in ratings.cases])
     lenient, strict = (
-        estimates(figures(calls, ratings.model_p_covid, truth), truth)
+        estimates(statistics(calls, ratings.model_p_covid, truth), truth)
         for calls in (call, np.where(undecided, 1 - truth, call))
     )
     del strict["auc"]

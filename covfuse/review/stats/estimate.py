@@ -1,4 +1,4 @@
-"""A figure with its uncertainty, or the reason that there is none."""
+"""A statistic with its uncertainty, or the reason that there is none."""
 
 from dataclasses import dataclass
 
@@ -24,5 +24,5 @@ def half_width(variance: float, degrees_of_freedom: float = float("inf")) -> flo
 
 
 def clipped(value: float, half: float, lowest: float) -> tuple[float, float]:
-    """An interval around a figure that lies between `lowest` and 1."""
+    """An interval around a statistic that lies between `lowest` and 1."""
     return max(value - half, lowest), min(value + half, 1.0)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from covfuse.review.stats.accuracy import Figure
+from covfuse.review.stats.accuracy import Statistic
 from covfuse.review.stats.estimate import NO_SPREAD, Estimate, clipped, half_width
 
 _TOO_FEW = "A mean over readers needs a reader with at least two cases of each kind it measures."
@@ -34,15 +34,15 @@ class Change:
     """Two-sided, for no change."""
 
 
-def mean_over_readers(figures: Sequence[Figure], lowest: float = 0) -> Mean:
-    figures = [figure for figure in figures if figure.smallest_class > 1]
-    if not figures:
+def mean_over_readers(statistics: Sequence[Statistic], lowest: float = 0) -> Mean:
+    statistics = [statistic for statistic in statistics if statistic.smallest_class > 1]
+    if not statistics:
         return Mean(note=_TOO_FEW)
-    count = len(figures)
-    values = np.array([figure.value for figure in figures])
-    influences = np.array([figure.influence for figure in figures])
+    count = len(statistics)
+    values = np.array([statistic.value for statistic in statistics])
+    influences = np.array([statistic.influence for statistic in statistics])
     covariance = influences @ influences.T
-    value, cases = float(values.mean()), int(np.any([f.used for f in figures], axis=0).sum())
+    value, cases = float(values.mean()), int(np.any([f.used for f in statistics], axis=0).sum())
 
     note, freedom = None, None
     if count == 1:
@@ -60,13 +60,15 @@ def mean_over_readers(figures: Sequence[Figure], lowest: float = 0) -> Mean:
     return Mean(value, interval, cases, note, count, variance**0.5, freedom)
 
 
-def change_over_readers(pairs: Sequence[tuple[Figure, Figure]]) -> Change:
+def change_over_readers(pairs: Sequence[tuple[Statistic, Statistic]]) -> Change:
     """Each pair is one reader before and after, on the same cases."""
     pairs = [pair for pair in pairs if pair[0].smallest_class > 1]
     if not pairs:
         return Change(None, None, Mean(note=_TOO_FEW), None)
     differences = [
-        Figure(new.value - old.value, old.used, old.smallest_class, new.influence - old.influence)
+        Statistic(
+            new.value - old.value, old.used, old.smallest_class, new.influence - old.influence
+        )
         for old, new in pairs
     ]
     mean = mean_over_readers(differences, lowest=-1)

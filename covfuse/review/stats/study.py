@@ -29,7 +29,7 @@ class ReadRow:
     """Spent in this phase alone."""
     map_usefulness: Mapping[str, int] = field(default_factory=dict)
     """The reader's rating of each backbone's map."""
-    extras: Mapping[str, str | float | None] = field(default_factory=dict)
+    more_columns: Mapping[str, str | float | None] = field(default_factory=dict)
     """More columns for the CSV, such as the RSNA category and the note."""
 
 

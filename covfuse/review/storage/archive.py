@@ -12,10 +12,10 @@ from pathlib import Path
 from pydantic import ConfigDict
 
 from covfuse.errors import InputError
+from covfuse.files import atomic_write
 from covfuse.review.storage.case_file import CaseFile
 from covfuse.review.storage.contents import Contents
 from covfuse.review.storage.database import check_version
-from covfuse.review.storage.durable import write_flushed
 from covfuse.review.storage.records import LEAD, MAX_CASES, MAX_READERS, Case, Event, Value
 from covfuse.review.storage.session import CASES, Session
 from covfuse.review.storage.store import Store
@@ -117,7 +117,11 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> Contents:
 def _unpack(archive: zipfile.ZipFile, case: Case, folder: Path) -> None:
     if max(case.rows, case.columns) > MAX_SIDE_PX or case.slices > MAX_SLICES:
         raise zipfile.BadZipFile(f"{case.name} is larger than any scan that is read")
-    with archive.open(f"{CASES}/{case.file}") as member, write_flushed(folder / case.file) as file:
+    with (
+        archive.open(f"{CASES}/{case.file}") as member,
+        atomic_write(folder / case.file, durable=True) as draft,
+        draft.open("wb") as file,
+    ):
         shutil.copyfileobj(member, file, CHUNK_BYTES)
     with closing(CaseFile(folder / case.file)) as case_file:
         if not case_file.holds(case):

@@ -1,4 +1,4 @@
-"""A case on disk: pixels, geometry and the model's frozen result, with no header and no name."""
+"""A case on disk: pixels, geometry and the model's result, with no header and no name."""
 
 import math
 import zipfile
@@ -11,8 +11,8 @@ from typing import Annotated, Literal, cast, get_args
 import numpy as np
 from pydantic import Field
 
+from covfuse.files import atomic_write
 from covfuse.model.prediction import Verdict
-from covfuse.review.storage.durable import write_flushed
 from covfuse.review.storage.records import Backbone, Case, Share, Value, new_secret
 from covfuse.scans.slice import Slice
 
@@ -32,7 +32,7 @@ class Geometry(Value):
     """From the first slice."""
 
 
-class Finding(Value):
+class ModelResult(Value):
     """What the model said about a case."""
 
     verdict: Verdict
@@ -68,8 +68,8 @@ class CaseWriter:
             self._members.writestr(f"{self._count}/{name}", plane.tobytes())
         self._count += 1
 
-    def add_finding(self, finding: Finding) -> None:
-        self._members.writestr("finding.json", finding.model_dump_json())
+    def add_model_result(self, result: ModelResult) -> None:
+        self._members.writestr("finding.json", result.model_dump_json())
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def write_case(folder: Path) -> Iterator[CaseWriter]:
     """A new case file under a random name."""
     name = f"{new_secret()}.zip"
     with (
-        write_flushed(folder / name) as file,
+        atomic_write(folder / name, durable=True) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as members,
     ):
         yield CaseWriter(name, members)
@@ -87,8 +87,8 @@ class CaseFile:
     def __init__(self, path: Path) -> None:
         self._members = zipfile.ZipFile(path)
 
-    def finding(self) -> Finding:
-        return Finding.parse(self._read("finding.json", MAX_JSON_BYTES))
+    def model_result(self) -> ModelResult:
+        return ModelResult.parse(self._read("finding.json", MAX_JSON_BYTES))
 
     def scan(self, index: int) -> Slice:
         geometry = self._geometry(index)
@@ -116,7 +116,7 @@ class CaseFile:
                 or any(sizes.get(f"{index}/{name}", area) != area for name in BACKBONES)
             ):
                 return False
-        return len(self.finding().slice_p_covid) == case.slices
+        return len(self.model_result().slice_p_covid) == case.slices
 
     def close(self) -> None:
         self._members.close()

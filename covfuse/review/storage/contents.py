@@ -83,7 +83,7 @@ def _row(read: Read, reader: str, flag: str) -> ReadRow:
         score=answer.score,
         seconds=read.seconds,
         map_usefulness=dict(answer.map_usefulness.items()),
-        extras={
+        more_columns={
             "rsna": answer.rsna,
             "severity": sum(answer.lobes) if answer.lobes else None,
             **dict(zip(LOBES, lobes, strict=True)),

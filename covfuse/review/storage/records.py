@@ -71,7 +71,7 @@ class Record(Value):
     json_columns: ClassVar[tuple[str, ...]] = ()
 
 
-class Box(Value):
+class Region(Value):
     """In shares of an image's width and height."""
 
     left: Share = 0
@@ -80,7 +80,7 @@ class Box(Value):
     bottom: Share = 1
 
     @model_validator(mode="after")
-    def _has_area(self) -> "Box":
+    def _has_area(self) -> "Region":
         if self.left >= self.right or self.top >= self.bottom:
             raise ValueError("the box is empty")
         return self
@@ -127,7 +127,7 @@ class Case(Record):
     columns: Number
     is_oriented: bool
     is_whole_series: bool
-    kept: Box = Box()
+    kept: Region = Region()
     """What cropping has left of the image as it was uploaded."""
     source: str
     """The file or folder in the upload. This and the fields below never reach a reader."""

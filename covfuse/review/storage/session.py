@@ -13,7 +13,7 @@ import numpy as np
 from covfuse.review.errors import NotFound
 from covfuse.review.storage.case_file import CaseFile, forget_open_cases, open_case
 from covfuse.review.storage.database import Tables, transaction
-from covfuse.review.storage.records import Box, Case, Link, Settings, case_name
+from covfuse.review.storage.records import Case, Link, Region, Settings, case_name
 from covfuse.scans.slice import Slice
 
 DATABASE = "session.sqlite"
@@ -28,7 +28,7 @@ class Cropped(Generic[Content]):
     """Images with the part of the uploaded image that they covered at the moment of reading."""
 
     content: Content
-    kept: Box
+    kept: Region
 
 
 class Session:

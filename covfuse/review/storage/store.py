@@ -13,10 +13,10 @@ from pathlib import Path
 
 import platformdirs
 
+from covfuse.files import flush_folder
 from covfuse.review.errors import NotFound
 from covfuse.review.storage.case_file import forget_open_cases
 from covfuse.review.storage.database import create_database
-from covfuse.review.storage.durable import flush_folder
 from covfuse.review.storage.records import Link, Reader, Record
 from covfuse.review.storage.session import CASES, DATABASE, LEAD_LINK, Session
 
@@ -82,8 +82,9 @@ class Store:
         with self.scratch() as scratch:
             folder = scratch / session_id
             folder.mkdir(mode=0o700)
-            flush_folder(cases.rename(folder / CASES))
+            cases.rename(folder / CASES)
             create_database(folder / DATABASE, [*records, *links])
+            flush_folder(folder)
             folder.rename(self.folder / session_id)
         try:
             flush_folder(self.folder)

@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from covfuse.reports.overlay import png_bytes
-from covfuse.review.roles.lead import LeadDesk, Redacting
+from covfuse.review.roles.lead import LeadAccess, RedactionRequest
 from covfuse.review.roles.results import end_own_reading, note_export
 from covfuse.review.storage.archive import SUFFIX, archive_chunks
 from covfuse.review.storage.records import Name, Value
@@ -16,8 +16,7 @@ from covfuse.review.storage.session import Session
 from covfuse.scans.window import display_grey
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import pixels_response
-from covfuse.ui.review.router import Body, new_router
-from covfuse.ui.review.uploads import file_name, receive_one
+from covfuse.ui.review.router import Body, file_name, new_router, receive_one
 from covfuse.ui.server.responses import attachment
 
 THUMBNAIL_PX = 192
@@ -33,7 +32,7 @@ def lead_routes(links: Links) -> APIRouter:
 
     @router.get("/session")
     def overview(session: Led) -> dict[str, Any]:
-        return LeadDesk(session).overview()
+        return LeadAccess(session).overview()
 
     @router.delete("/session")
     def delete(session: Led) -> None:
@@ -59,22 +58,22 @@ def lead_routes(links: Links) -> APIRouter:
 
     @router.post("/cases/{number}/redactions")
     def redact(session: Led, number: int, body: Body) -> dict[str, Any]:
-        LeadDesk(session).redact(number, Redacting.parse(body))
+        LeadAccess(session).redact(number, RedactionRequest.parse(body))
         return overview(session)
 
     @router.delete("/cases/{number}")
     def remove_case(session: Led, number: int) -> dict[str, Any]:
-        LeadDesk(session).remove_case(number)
+        LeadAccess(session).remove_case(number)
         return overview(session)
 
     @router.post("/readers")
     def add_reader(session: Led, body: Body) -> dict[str, Any]:
-        LeadDesk(session).add_reader(NewReader.parse(body).name)
+        LeadAccess(session).add_reader(NewReader.parse(body).name)
         return overview(session)
 
     @router.post("/readers/{number}/link")
     def replace_link(session: Led, number: int) -> dict[str, Any]:
-        LeadDesk(session).replace_link(number)
+        LeadAccess(session).replace_link(number)
         return overview(session)
 
     @router.post("/own-reading/end")
@@ -86,7 +85,7 @@ def lead_routes(links: Links) -> APIRouter:
     async def update_truth(session: Led, request: Request) -> dict[str, Any]:
         with store.scratch() as folder:
             table = await receive_one(request, folder, "truth table")
-            await run_in_threadpool(LeadDesk(session).update_truth, table)
+            await run_in_threadpool(LeadAccess(session).update_truth, table)
         return await run_in_threadpool(overview, session)
 
     return router

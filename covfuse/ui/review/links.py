@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 from fastapi import Header, Request
 
 from covfuse.review.errors import NotFound
-from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.roles.reader import ReaderAccess
 from covfuse.review.storage.session import LEAD_LINK, Session
 from covfuse.review.storage.store import BAD_LINK, Store
 from covfuse.ui.server.guesses import Guesses
@@ -19,7 +19,7 @@ Opened = TypeVar("Opened")
 
 
 class Links:
-    """`lead_session` and `reader_desk` are dependencies for routes."""
+    """`lead_session` and `reader_access` are dependencies for routes."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -29,8 +29,8 @@ class Links:
     def lead_session(self, request: Request, key: Key = "") -> Session:
         return self.open(request, key, lambda: self._unlock(key, as_lead=True))[0]
 
-    def reader_desk(self, request: Request, key: Key = "") -> ReaderDesk:
-        return ReaderDesk(*self.open(request, key, lambda: self._unlock(key, as_lead=False)))
+    def reader_access(self, request: Request, key: Key = "") -> ReaderAccess:
+        return ReaderAccess(*self.open(request, key, lambda: self._unlock(key, as_lead=False)))
 
     def open(self, request: Request, key: str, find: Callable[[], Opened]) -> Opened:
         """`find` raises NotFound if the key is wrong."""

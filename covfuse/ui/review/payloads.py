@@ -1,4 +1,4 @@
-"""A case's pixels and the model's frozen results, as the pages receive them."""
+"""A case's pixels and the model's results, as the pages receive them."""
 
 from typing import Any
 
@@ -6,19 +6,19 @@ import numpy as np
 from fastapi import Response
 
 from covfuse.reports.wording import HEADLINES, MEANINGS, percent
-from covfuse.review.storage.case_file import Finding
+from covfuse.review.storage.case_file import ModelResult
 from covfuse.review.storage.session import Cropped
 from covfuse.scans.slice import Slice
 from covfuse.ui.frames import encode_maps, encode_pixels
 from covfuse.ui.server.responses import binary
 
 
-def finding_payload(finding: Finding) -> dict[str, Any]:
-    return finding.model_dump(exclude={"reason"}) | {
-        "headline": HEADLINES[finding.verdict],
-        "meaning": finding.reason or MEANINGS[finding.verdict],
-        "percent": None if finding.p_covid is None else percent(finding.p_covid),
-        "has_maps": finding.has_maps,
+def model_payload(result: ModelResult) -> dict[str, Any]:
+    return result.model_dump(exclude={"reason"}) | {
+        "headline": HEADLINES[result.verdict],
+        "meaning": result.reason or MEANINGS[result.verdict],
+        "percent": None if result.p_covid is None else percent(result.p_covid),
+        "has_maps": result.has_maps,
     }
 
 

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Response
 
 from covfuse.review.errors import NotFound
-from covfuse.review.roles.results import ResultsDesk, Ruling, note_export
+from covfuse.review.roles.results import ConsensusAnswer, ResultsAccess, note_export
 from covfuse.review.storage.records import PositiveFrom, Value
 from covfuse.review.storage.session import Session
 from covfuse.ui.review.links import Links
-from covfuse.ui.review.payloads import finding_payload, maps_response
-from covfuse.ui.review.router import Body, new_router
-from covfuse.ui.review.uploads import file_name
+from covfuse.ui.review.payloads import maps_response, model_payload
+from covfuse.ui.review.router import Body, file_name, new_router
 from covfuse.ui.server.responses import attachment
 
 AUDIT_LINES_SHOWN = 500
@@ -25,59 +24,59 @@ def results_routes(links: Links) -> APIRouter:
     # The statistics are imported where they are used: they would add seconds to the app's start.
     router = new_router()
 
-    def open_desk(session: Annotated[Session, Depends(links.lead_session)]) -> ResultsDesk:
-        return ResultsDesk(session)
+    def open_access(session: Annotated[Session, Depends(links.lead_session)]) -> ResultsAccess:
+        return ResultsAccess(session)
 
-    Desk = Annotated[ResultsDesk, Depends(open_desk)]
+    Access = Annotated[ResultsAccess, Depends(open_access)]
 
     @router.get("/summary")
-    def summary(desk: Desk) -> dict[str, Any]:
+    def summary(access: Access) -> dict[str, Any]:
         from covfuse.ui.review.summary import results_summary
 
-        return results_summary(desk.contents())
+        return results_summary(access.contents())
 
     @router.get("/plots")
-    def plots(desk: Desk) -> list[dict[str, str]]:
+    def plots(access: Access) -> list[dict[str, str]]:
         from covfuse.ui.review.summary import results_plots
 
-        return results_plots(desk.contents())
+        return results_plots(access.contents())
 
     @router.get("/exports/{name}")
-    def export(desk: Desk, name: str) -> Response:
-        from covfuse.review.exports.files import EXPORTS
+    def export(access: Access, name: str) -> Response:
+        from covfuse.review.exports.catalogue import EXPORTS
 
         if name not in EXPORTS:
             raise NotFound(f"There is no such export. There are: {', '.join(EXPORTS)}.")
-        content = EXPORTS[name].write(desk.session, desk.contents())
+        content = EXPORTS[name].write(access.session, access.contents())
         if EXPORTS[name].shows_model:
-            note_export(desk.session, name)
-        return attachment(content, file_name(desk.session, f"-{name}"))
+            note_export(access.session, name)
+        return attachment(content, file_name(access.session, f"-{name}"))
 
     @router.post("/cut-off")
-    def set_cut_off(desk: Desk, body: Body) -> None:
-        desk.set_positive_from(CutOff.parse(body).positive_from)
+    def set_cut_off(access: Access, body: Body) -> None:
+        access.set_positive_from(CutOff.parse(body).positive_from)
 
     @router.get("/audit")
-    def audit(desk: Desk) -> dict[str, Any]:
-        events = desk.contents().events
+    def audit(access: Access) -> dict[str, Any]:
+        events = access.contents().events
         return {"total": len(events), "latest": events[::-1][:AUDIT_LINES_SHOWN]}
 
     @router.get("/cases/{number}")
-    def case(desk: Desk, number: int) -> dict[str, Any]:
-        return desk.case(number)
+    def case(access: Access, number: int) -> dict[str, Any]:
+        return access.case(number)
 
     @router.post("/cases/{number}/reveal")
-    def reveal(desk: Desk, number: int) -> dict[str, Any]:
-        finding, truth, source = desk.reveal(number)
-        return {"model": finding_payload(finding), "truth": truth, "source": source}
+    def reveal(access: Access, number: int) -> dict[str, Any]:
+        result, truth, source = access.reveal(number)
+        return {"model": model_payload(result), "truth": truth, "source": source}
 
     @router.get("/cases/{number}/maps/{index}")
-    def maps(desk: Desk, number: int, index: int) -> Response:
-        return maps_response(desk.maps(number, index))
+    def maps(access: Access, number: int, index: int) -> Response:
+        return maps_response(access.maps(number, index))
 
     @router.post("/cases/{number}/consensus")
-    def rule(desk: Desk, number: int, body: Body) -> dict[str, Any]:
-        desk.rule(number, Ruling.parse(body))
-        return desk.case(number)
+    def give_consensus(access: Access, number: int, body: Body) -> dict[str, Any]:
+        access.give_consensus(number, ConsensusAnswer.parse(body))
+        return access.case(number)
 
     return router

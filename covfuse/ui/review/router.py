@@ -1,13 +1,18 @@
-"""What every review route shares: the body, and how a failure is told."""
+"""What every review route shares: bodies, files in and out, and how a failure is told."""
 
+import re
 from collections.abc import Callable, Coroutine
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
+from covfuse.errors import InputError
 from covfuse.hosting.storage import StorageError
 from covfuse.review.errors import NotAllowed, NotFound
+from covfuse.review.storage.session import Session, settings_of
+from covfuse.ui.server.multipart import receive_files
 
 MAX_BODY_BYTES = 100_000
 
@@ -22,6 +27,19 @@ async def _body(request: Request) -> bytes:
 
 
 Body = Annotated[bytes, Depends(_body)]
+
+
+async def receive_one(request: Request, folder: Path, what: str) -> Path:
+    files = (await receive_files(request, folder)).files
+    if len(files) != 1:
+        raise InputError(f"Choose one {what}.")
+    return files[0]
+
+
+def file_name(session: Session, ending: str) -> str:
+    with session.reading() as tables:
+        words = re.findall(r"\w+", settings_of(tables).name)
+    return ("-".join(words) or "session") + ending
 
 
 def storage_message(error: OSError) -> str:

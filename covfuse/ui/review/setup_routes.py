@@ -10,12 +10,11 @@ from fastapi.concurrency import run_in_threadpool
 from covfuse.errors import InputError
 from covfuse.hosting.owner import check_owner_key
 from covfuse.model.model import Model
-from covfuse.review.setup.intake import Plan, create_session
+from covfuse.review.setup.create import Plan, create_session
 from covfuse.review.storage.archive import import_archive
 from covfuse.ui.review.links import Key, Links
 from covfuse.ui.review.preparation import Preparation, Preparations
-from covfuse.ui.review.router import new_router
-from covfuse.ui.review.uploads import receive_one
+from covfuse.ui.review.router import new_router, receive_one
 from covfuse.ui.server.guesses import Guesses
 from covfuse.ui.server.multipart import receive_files
 from covfuse.ui.server.visitor import visitor_of

@@ -13,7 +13,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, cohens_kappa, fleiss
 
 from covfuse import InputError
 from covfuse.review.exports.tables import results_text
-from covfuse.review.stats.accuracy import figures
+from covfuse.review.stats.accuracy import statistics
 from covfuse.review.stats.analysis import analyse
 from covfuse.review.stats.study import ModelCall, Study
 from tests.review.stats.simulated import simulated_study, study_of
@@ -78,7 +78,7 @@ def test_the_jackknife_equals_leaving_each_case_out():
     rng = np.random.default_rng(0)
     truth, suspicion = (np.arange(25) < 9).astype(float), rng.integers(1, 6, 25).astype(float)
     left_out = [roc_auc_score(np.delete(truth, n), np.delete(suspicion, n)) for n in range(25)]
-    influence = figures(suspicion >= 4, suspicion, truth)["auc"].influence
+    influence = statistics(suspicion >= 4, suspicion, truth)["auc"].influence
     assert influence @ influence == pytest.approx(24 * np.var(left_out))
 
 

@@ -65,11 +65,11 @@ def test_a_lead_and_two_readers_finish_a_session_across_a_restart(
     first.on("request", lambda request: asked.append(request.url))
     first.goto(links[0])
     case = wait_for_case(first, "before")
-    expect(first.locator(".rv-finding")).to_have_count(0)
+    expect(first.locator(".rv-model")).to_have_count(0)
     assert not [url for url in asked if re.search(r"review/reader/.*(model|maps)", url)]
     assert len({url for url in asked if "/pixels/" in url}) == 2, "the next case is preloaded"
     lock_blinded(first, 3, 50)
-    expect(first.locator(".rv-finding")).to_be_visible()
+    expect(first.locator(".rv-model")).to_be_visible()
     expect(first.locator(".rv .cf-viewer[data-panes='3'][data-maps=true]")).to_be_visible()
 
     server.kill()
@@ -121,7 +121,7 @@ def test_a_lead_and_two_readers_finish_a_session_across_a_restart(
     lead.keyboard.type("2\n")
     expect(lead.get_by_text("Saved: CO-RADS 2.")).to_be_visible()
     click(lead, "Show the model and the truth")
-    expect(lead.locator(".rv-finding")).to_contain_text("Truth: non-COVID")
+    expect(lead.locator(".rv-model")).to_contain_text("Truth: non-COVID")
     go(lead, "Back to the results")
     labels = zipfile.ZipFile(saved(lead, "Labels for training")).extract("manifest.csv", tmp_path)
     assert [(row["label"], row["basis"]) for row in rows_of(tmp_path / labels)] == [
@@ -211,7 +211,7 @@ def test_a_disk_that_takes_no_more_keeps_what_the_reader_typed(server, open_page
         expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
     finally:
         resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
-    expect(page.locator(".rv-finding")).to_have_count(0)
+    expect(page.locator(".rv-model")).to_have_count(0)
     expect(page.get_by_role("textbox", name="Note")).to_have_value("A long note")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".rv-locked")).to_contain_text("A long note")

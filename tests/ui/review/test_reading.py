@@ -107,7 +107,7 @@ def test_an_unassisted_reader_gives_one_read_and_never_sees_the_model(start):
         expect_progress(reader, done, 2)
     expect(reader.locator(".rv-locked")).to_contain_text("CO-RADS 4")
     expect(reader.locator(".rv .cf-viewer")).to_have_attribute("data-panes", "1")
-    expect(reader.locator(".rv-finding")).to_have_count(0)
+    expect(reader.locator(".rv-model")).to_have_count(0)
     assert [read["phase"] for read in exported_reads(lead)] == ["before"] * 2
 
 
@@ -115,7 +115,7 @@ def test_an_assisted_reader_sees_the_model_at_once_and_gives_one_read(start):
     lead, reader = start(2, "Assisted from the start")
     for _ in range(2):
         expect(reader.locator(".rv .cf-viewer[data-panes='3'][data-maps=true]")).to_be_visible()
-        expect(reader.locator(".rv-finding")).to_contain_text("Probability of COVID 90%")
+        expect(reader.locator(".rv-model")).to_contain_text("Probability of COVID 90%")
         expect(reader.get_by_role("button", name="Mark", exact=True)).to_be_in_viewport(ratio=1)
         lock_final(reader, 5, 95)
     reads = exported_reads(lead)

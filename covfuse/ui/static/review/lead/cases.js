@@ -130,6 +130,6 @@ export function casesSection(body, lead) {
     row(buttons),
     sheet.element,
   );
-  replace(body, el("div", { className: "rv-desk wide-side" }, stage, tools));
+  replace(body, el("div", { className: "rv-workspace wide-side" }, stage, tools));
   update(lead.session);
 }

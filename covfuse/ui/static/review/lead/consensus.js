@@ -4,7 +4,7 @@ import { el, replace } from "../../dom.js";
 import { middle } from "../../viewer/stack.js";
 import { Viewer } from "../../viewer/viewer.js";
 import { Choice } from "../choice.js";
-import { findingPanel } from "../finding.js";
+import { modelPanel } from "../model_result.js";
 import { Actions, button, card, field, hint, row, table } from "../parts.js";
 import { answerText, CORADS, phaseName } from "../words.js";
 import { nextToSettle } from "./results.js";
@@ -23,12 +23,12 @@ export async function consensusSection(body, lead, wanted) {
     viewer.stopCine();
   });
 
-  const revealed = el("div", { className: "rv-finding-slot" });
+  const revealed = el("div", { className: "rv-model-slot" });
   const reveal = async () => {
     const { model, truth, source } = await lead.results.post(`${path}/reveal`);
     replace(
       revealed,
-      findingPanel(model, viewer, el("p", {}, `Truth: ${TRUTH[truth]}`), hint(`From ${source}`)),
+      modelPanel(model, viewer, el("p", {}, `Truth: ${TRUTH[truth]}`), hint(`From ${source}`)),
     );
     if (model.has_maps) lead.results.showMaps(stack, item.number);
     viewer.focus({ focusVisible: false });
@@ -79,7 +79,7 @@ export async function consensusSection(body, lead, wanted) {
     actions.element,
     row(link("Back to the results", "results"), next && link("Next case", "consensus", next)),
   );
-  replace(body, el("div", { className: "rv-desk" }, stage, side));
+  replace(body, el("div", { className: "rv-workspace" }, stage, side));
   showSaved(item);
   viewer.show(stack, middle(item.slices));
   viewer.focus({ focusVisible: false });

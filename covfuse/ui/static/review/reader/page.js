@@ -5,8 +5,8 @@ import { el, replace } from "../../dom.js";
 import { middle } from "../../viewer/stack.js";
 import { Viewer } from "../../viewer/viewer.js";
 import { ask } from "../dialog.js";
-import { findingPanel } from "../finding.js";
 import { hashOf, Routes, recallLeadKey } from "../link.js";
+import { modelPanel } from "../model_result.js";
 import { Actions, button, card, field, heading, hint, row } from "../parts.js";
 import { modeName, phaseName } from "../words.js";
 import { Draft } from "./draft.js";
@@ -31,7 +31,7 @@ class Reading {
   #stacks = new Map();
   #draft = null;
   #finding = null;
-  #findingSlot = el("div", { className: "rv-finding-slot" });
+  #findingSlot = el("div", { className: "rv-model-slot" });
   #flagSlot = el("span");
   #banner = el("div", { role: "status", className: "rv-banner" });
 
@@ -56,7 +56,7 @@ class Reading {
         leadKey && el("a", { className: "cf-button", href: this.leadLink() }, "Lead's page"),
       ),
       this.#banner,
-      el("div", { className: "rv-desk" }, stage, this.#side),
+      el("div", { className: "rv-workspace" }, stage, this.#side),
     );
     listenToKeys(page, this, signal);
     signal.addEventListener("abort", () => this.#close());
@@ -180,7 +180,7 @@ class Reading {
       replace(this.#findingSlot, button("Load the model's result", retry));
       throw error;
     }
-    replace(this.#findingSlot, findingPanel(this.#finding, this.viewer));
+    replace(this.#findingSlot, modelPanel(this.#finding, this.viewer));
     if (this.#finding.has_maps) this.routes.showMaps(this.#stacks.get(item.number), item.number);
   }
 

@@ -5,15 +5,17 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotAllowed, NotFound
-from covfuse.review.roles.lead import LeadDesk, Redacting
-from covfuse.review.storage.records import Box
+from covfuse.review.roles.lead import LeadAccess, RedactionRequest
+from covfuse.review.storage.records import Region
 from tests.review.sessions import case_from, contents, make, picture, read, save, volume
 
-LOWER_RIGHT = Box(left=0.25, top=0.25)
+LOWER_RIGHT = Region(left=0.25, top=0.25)
 
 
 def redact(session, case, how, box=LOWER_RIGHT, **more):
-    LeadDesk(session).redact(case.number, Redacting(how=how, box=box, revision=case.file, **more))
+    LeadAccess(session).redact(
+        case.number, RedactionRequest(how=how, box=box, revision=case.file, **more)
+    )
 
 
 def is_on_disk(store, pixels):
@@ -28,7 +30,7 @@ def is_on_disk(store, pixels):
 def test_burned_in_text_is_gone_from_the_disk(store, session, how):
     text = picture(True, 1)[0, :20]
     assert is_on_disk(store, text)
-    box = LOWER_RIGHT if how == "crop" else Box(right=0.25, bottom=0.25)
+    box = LOWER_RIGHT if how == "crop" else Region(right=0.25, bottom=0.25)
     redact(session, case_from(session, "COVID/Covid (1).png"), how, box)
     assert not is_on_disk(store, text)
 
@@ -36,17 +38,17 @@ def test_burned_in_text_is_gone_from_the_disk(store, session, how):
 def test_a_crop_cuts_pixels_and_maps_alike_and_leaves_the_verdict(session):
     case = case_from(session, "COVID/Covid (1).png")
     old = session.case_file(case.number)
-    maps, finding = old.maps(0), old.finding()
+    maps, result = old.maps(0), old.model_result()
     redact(session, case, "crop")
     new = session.case_file(case.number)
     np.testing.assert_array_equal(new.scan(0).pixels, picture(True, 1)[16:, 20:])
     np.testing.assert_array_equal(new.maps(0)["vgg16"], maps["vgg16"][16:, 20:])
-    assert new.finding() == finding
+    assert new.model_result() == result
 
 
 def test_blanking_paints_air_on_every_slice_of_a_series(store, tmp_path):
     session = make(store, volume(tmp_path / "in" / "chest.nii").parent)
-    redact(session, contents(session).cases[0], "blank", Box(right=0.5))
+    redact(session, contents(session).cases[0], "blank", Region(right=0.5))
     last = session.case_file(1).scan(11).pixels
     assert (np.unique(last[:, :24]).tolist(), last[:, 24:].min()) == (
         [-1024],
@@ -71,21 +73,21 @@ def test_one_box_can_crop_all_cases_of_a_size(store, scans):
 
 def test_a_crop_that_leaves_almost_nothing_is_refused(session):
     with pytest.raises(InputError, match="too small"):
-        redact(session, contents(session).cases[0], "crop", Box(right=0.1))
+        redact(session, contents(session).cases[0], "crop", Region(right=0.1))
 
 
 def test_pixels_and_maps_say_what_two_crops_have_left_of_the_upload(session):
-    for box in (LOWER_RIGHT, Box(right=0.8)):
+    for box in (LOWER_RIGHT, Region(right=0.8)):
         redact(session, contents(session).cases[0], "crop", box)
     for images in (session.scan(1, 0), session.maps(1, 0)):
-        assert dict(images.kept) == pytest.approx(dict(Box(left=0.25, top=0.25, right=0.85)))
+        assert dict(images.kept) == pytest.approx(dict(Region(left=0.25, top=0.25, right=0.85)))
 
 
 def test_a_case_can_be_removed_with_its_images_until_it_is_read(session):
     read(session, 1, 1, 4)
     with pytest.raises(NotAllowed, match="has been read"):
-        LeadDesk(session).remove_case(1)
-    LeadDesk(session).remove_case(2)
+        LeadAccess(session).remove_case(1)
+    LeadAccess(session).remove_case(2)
     assert {path.name for path in session.cases_folder.iterdir()} == {
         case.file for case in contents(session).cases
     }
@@ -93,7 +95,7 @@ def test_a_case_can_be_removed_with_its_images_until_it_is_read(session):
 
 
 def test_a_replaced_link_is_dead_and_the_new_one_resumes(store, session):
-    lead = LeadDesk(session)
+    lead = LeadAccess(session)
     old = lead.overview()["readers"][0]["key"]
     lead.replace_link(1)
     with pytest.raises(NotFound):
@@ -102,7 +104,7 @@ def test_a_replaced_link_is_dead_and_the_new_one_resumes(store, session):
 
 
 def test_a_reader_can_join_later_but_not_under_a_taken_name(store, session):
-    lead = LeadDesk(session)
+    lead = LeadAccess(session)
     lead.add_reader("Reader 3")
     with pytest.raises(InputError, match="is taken"):
         lead.add_reader("READER 3")
@@ -113,4 +115,4 @@ def test_progress_counts_finished_cases_once(session):
     for case, phase in [(1, "before"), (1, "after"), (2, "before")]:
         read(session, 1, case, 4, phase)
     read(session, 1, 1, 5, "after", correction="Wrong key")
-    assert [reader["done"] for reader in LeadDesk(session).overview()["readers"]] == [1, 0]
+    assert [reader["done"] for reader in LeadAccess(session).overview()["readers"]] == [1, 0]

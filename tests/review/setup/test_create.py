@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from covfuse import InputError
-from covfuse.review.roles.reader import ReaderDesk
-from covfuse.review.setup.intake import Plan, create_session
+from covfuse.review.roles.reader import ReaderAccess
+from covfuse.review.setup.create import Plan, create_session
 from covfuse.scans.read import read_slice
 from tests.review.sessions import (
     HIGH,
@@ -55,7 +55,7 @@ def test_case_files_hold_no_name_and_are_not_named_after_anything(session):
 def test_a_session_needs_nothing_of_the_upload_afterwards(session, scans):
     for path in scans.rglob("*.png"):
         path.unlink()
-    assert ReaderDesk(session, 1).scan(1, 0).content.pixels.shape == (64, 80)
+    assert ReaderAccess(session, 1).scan(1, 0).content.pixels.shape == (64, 80)
 
 
 def test_a_volume_is_one_whole_series_in_hounsfield_units(store, tmp_path):
@@ -129,7 +129,7 @@ def test_cancelling_leaves_nothing_behind(store, scans):
     assert list(store.folder.iterdir()) == []
 
 
-def test_the_frozen_result_is_the_real_models(store, model, tmp_path):
+def test_the_stored_result_is_the_real_models(store, model, tmp_path):
     from covfuse.reports.overlay import quantise
     from covfuse.scans.phantom import phantom_slice
 
@@ -138,7 +138,10 @@ def test_the_frozen_result_is_the_real_models(store, model, tmp_path):
         make(store, path.parent, model=model).case_file(1),
         model.predict(read_slice(path)),
     )
-    assert (stored.finding().verdict, stored.finding().p_covid) == (live.verdict, live.p_covid)
+    assert (stored.model_result().verdict, stored.model_result().p_covid) == (
+        live.verdict,
+        live.p_covid,
+    )
     np.testing.assert_array_equal(stored.maps(0)["resnet50"], quantise(live.maps["resnet50"]))
 
 

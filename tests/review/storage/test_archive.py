@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 from covfuse import InputError
-from covfuse.review.roles.lead import LeadDesk
-from covfuse.review.roles.reader import ReaderDesk, StatusChange
-from covfuse.review.roles.results import ResultsDesk, Ruling
+from covfuse.review.roles.lead import LeadAccess
+from covfuse.review.roles.reader import ReaderAccess, StatusChange
+from covfuse.review.roles.results import ConsensusAnswer, ResultsAccess
 from covfuse.review.storage.archive import archive_chunks, import_archive
 from covfuse.review.storage.records import Mark
 from covfuse.review.storage.store import Store
@@ -18,8 +18,8 @@ def archive(session, tmp_path):
     read(session, 1, 1, 4, note="Grüße, 肺\nsecond line", mark=Mark(slice=0, x=0.1, y=1))
     read(session, 1, 1, 5, "after")
     read(session, 1, 1, 3, "after", correction="Wrong key")
-    ReaderDesk(session, 2).set_status(3, StatusChange(skipped=True, flag="Motion"))
-    ResultsDesk(session).rule(1, Ruling(corads=4))
+    ReaderAccess(session, 2).set_status(3, StatusChange(skipped=True, flag="Motion"))
+    ResultsAccess(session).give_consensus(1, ConsensusAnswer(corads=4))
     path = tmp_path / "trial.covfuse"
     path.write_bytes(b"".join(archive_chunks(session)))
     return path
@@ -48,12 +48,12 @@ def test_an_archive_brings_the_whole_session_elsewhere(session, archive, elsewhe
     for case in before.cases:
         original = (session.cases_folder / case.file).read_bytes()
         assert (copy.cases_folder / case.file).read_bytes() == original
-    assert ReaderDesk(copy, 2).worklist() == ReaderDesk(session, 2).worklist()
+    assert ReaderAccess(copy, 2).worklist() == ReaderAccess(session, 2).worklist()
 
 
 def test_an_archive_holds_no_key_and_its_copy_gets_new_ones(store, session, archive):
     def secrets_of(session):
-        keys = [reader["key"] for reader in LeadDesk(session).overview()["readers"]]
+        keys = [reader["key"] for reader in LeadAccess(session).overview()["readers"]]
         return {key.split("-")[1] for key in (session.lead_key(), *keys)}
 
     text = zipfile.ZipFile(archive).read("session.json").decode()

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from covfuse import InputError
-from covfuse.review.stats.reads_table import MAX_READERS, read_study
+from covfuse.review.reads_table import MAX_READERS, read_study
 from covfuse.review.stats.study import ReadRow
 
 HEADER = "reader,case,phase,corads,score,truth\n"

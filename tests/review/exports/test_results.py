@@ -11,8 +11,8 @@ from covfuse.review.exports.pdf import results_pdf
 from covfuse.review.exports.plots import result_plots
 from covfuse.review.exports.reads import imrmc_input, reads_csv
 from covfuse.review.exports.tables import result_tables
+from covfuse.review.reads_table import read_study
 from covfuse.review.stats.analysis import analyse
-from covfuse.review.stats.reads_table import read_study
 from covfuse.review.stats.study import ReadRow, Study
 from tests.review.stats.simulated import simulated_study, study_of
 
@@ -24,7 +24,7 @@ def test_the_csv_reads_back_to_the_same_results(tmp_path):
 
 
 def test_names_and_notes_in_the_csv_are_not_formulas():
-    read = ReadRow("=1+1", "Case 1", "before", 3, extras={"note": "@SUM(A1), 磨玻璃"})
+    read = ReadRow("=1+1", "Case 1", "before", 3, more_columns={"note": "@SUM(A1), 磨玻璃"})
     (row,) = csv.DictReader(io.StringIO(reads_csv(Study([read])).decode("utf-8-sig")))
     assert (row["reader"], row["note"]) == ("'=1+1", "'@SUM(A1), 磨玻璃")
 

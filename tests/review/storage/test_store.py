@@ -7,9 +7,9 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotFound
-from covfuse.review.roles.lead import LeadDesk, Redacting
-from covfuse.review.roles.reader import ReaderDesk
-from covfuse.review.storage.records import Box
+from covfuse.review.roles.lead import LeadAccess, RedactionRequest
+from covfuse.review.roles.reader import ReaderAccess
+from covfuse.review.storage.records import Region
 from covfuse.review.storage.store import Store
 from tests.review.sessions import contents, make, read
 
@@ -55,7 +55,7 @@ def test_other_accounts_cannot_enter_the_folder(store, session):
 
 def test_deleting_leaves_no_file(store, session):
     key = session.lead_key()
-    ReaderDesk(session, 1).scan(1, 0)
+    ReaderAccess(session, 1).scan(1, 0)
     store.delete(session)
     assert list(store.folder.iterdir()) == []
     with pytest.raises(NotFound):
@@ -94,7 +94,9 @@ def test_whatever_is_acknowledged_is_in_the_lasting_storage(mirror, mirrored, sc
     assert mirror.restored(session).lead_key() == session.lead_key()
     read(session, 1, 1, 4)
     case = contents(session).cases[0]
-    LeadDesk(session).redact(1, Redacting(how="crop", box=Box(left=0.5), revision=case.file))
+    LeadAccess(session).redact(
+        1, RedactionRequest(how="crop", box=Region(left=0.5), revision=case.file)
+    )
     assert contents(mirror.restored(session)) == contents(session)
     assert mirror.restored(session).case_file(1).scan(0).pixels.shape == (64, 40)
     assert not list(mirror.copy.rglob(case.file))
@@ -104,18 +106,18 @@ def test_whatever_is_acknowledged_is_in_the_lasting_storage(mirror, mirrored, sc
 
 def test_a_lock_that_did_not_reach_the_storage_neither_shows_nor_unblinds(mirror, mirrored, scans):
     session = make(mirrored, scans)
-    desk, mirror.is_down = ReaderDesk(session, 1), True
+    access, mirror.is_down = ReaderAccess(session, 1), True
     attempts = [lambda: read(session, 1, 1, 4)] * 2
     attempts += [
-        desk.worklist,
-        lambda: desk.item(1),
-        lambda: desk.finding(1),
-        lambda: desk.maps(1, 0),
+        access.worklist,
+        lambda: access.item(1),
+        lambda: access.model_result(1),
+        lambda: access.maps(1, 0),
     ]
     for attempt in attempts:
         with pytest.raises(OSError, match="down"):
             attempt()
-    assert ReaderDesk(session, 2).item(1)["due"] == "before"
+    assert ReaderAccess(session, 2).item(1)["due"] == "before"
     mirror.is_down = False
     assert read(session, 1, 1, 4)["due"] == "after"
     assert len(contents(mirror.restored(session)).reads) == 1

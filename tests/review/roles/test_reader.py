@@ -5,14 +5,14 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.errors import NotAllowed
-from covfuse.review.roles.reader import ReaderDesk, StatusChange
+from covfuse.review.roles.reader import ReaderAccess, StatusChange
 from covfuse.review.storage.records import Mark
 from covfuse.review.storage.store import Store
 from tests.review.sessions import class_folders, contents, make, picture, read, save, volume
 
 
 def order(session, reader):
-    return [item["number"] for item in ReaderDesk(session, reader).worklist()["cases"]]
+    return [item["number"] for item in ReaderAccess(session, reader).worklist()["cases"]]
 
 
 def standing(session):
@@ -36,7 +36,7 @@ def test_a_mode_asks_for_its_phases_in_turn_and_no_others(store, scans, mode, ph
     for phase in {"before", "after"} - {phases[0]}:
         with pytest.raises(NotAllowed):
             read(session, 1, 1, 3, phase)
-    assert ReaderDesk(session, 1).item(1)["due"] == phases[0]
+    assert ReaderAccess(session, 1).item(1)["due"] == phases[0]
     assert [read(session, 1, 1, 3, phase)["due"] for phase in phases] == [*phases[1:], None]
 
 
@@ -109,14 +109,18 @@ def test_maps_must_be_rated_unless_the_model_refused(store, session, tmp_path):
 def test_lobar_severity_reaches_the_export_as_a_total(store, tmp_path):
     session = make(store, volume(tmp_path / "in" / "chest.nii").parent)
     read(session, 1, 1, 5, lobes=(5, 4, 3, 2, 0), mark=Mark(slice=11, x=0.25, y=0.5))
-    extras = contents(session).study().reads[0].extras
-    assert (extras["severity"], extras["right_middle"], extras["mark_slice"]) == (14, 4, 12)
+    more_columns = contents(session).study().reads[0].more_columns
+    assert (more_columns["severity"], more_columns["right_middle"], more_columns["mark_slice"]) == (
+        14,
+        4,
+        12,
+    )
 
 
 def test_reading_a_skipped_case_ends_the_skip_and_keeps_the_flag(session):
-    desk = ReaderDesk(session, 1)
-    desk.set_status(2, StatusChange(flag="Motion"))
-    assert desk.set_status(2, StatusChange(skipped=True))["skipped"]
+    access = ReaderAccess(session, 1)
+    access.set_status(2, StatusChange(flag="Motion"))
+    assert access.set_status(2, StatusChange(skipped=True))["skipped"]
     item = read(session, 1, 2, 3)
     assert (item["skipped"], item["flag"]) == (False, "Motion")
-    assert ReaderDesk(session, 2).item(2)["flag"] == ""
+    assert ReaderAccess(session, 2).item(2)["flag"] == ""

@@ -6,7 +6,7 @@ import pytest
 
 from covfuse import InputError
 from covfuse.review.exports.labels import settled_labels, training_set
-from covfuse.review.roles.results import ResultsDesk, Ruling, note_export
+from covfuse.review.roles.results import ConsensusAnswer, ResultsAccess, note_export
 from covfuse.scans.read import read_slice
 from tests.review.sessions import case_from, contents, make, picture, read, volume
 from train.data.datasets import read_dataset
@@ -41,27 +41,27 @@ def test_agreeing_readers_give_a_label_that_says_whether_it_took_the_model(
 def test_the_latest_consensus_read_overrides_the_readers(session):
     for reader in (1, 2):
         read(session, reader, 1, 5)
-    desk = ResultsDesk(session)
+    access = ResultsAccess(session)
     for corads in (4, 2, 2):
-        desk.rule(1, Ruling(corads=corads))
+        access.give_consensus(1, ConsensusAnswer(corads=corads))
     assert labels(session) == [(False, True)]
     assert len(contents(session).consensus) == 2
-    desk.rule(1, Ruling(corads=0))
+    access.give_consensus(1, ConsensusAnswer(corads=0))
     assert labels(session) == []
 
 
 def test_an_unassisted_consensus_is_blinded_until_the_model_was_shown_or_exported(store, scans):
     session = make(store, scans, mode="unassisted")
-    desk = ResultsDesk(session)
+    access = ResultsAccess(session)
     for case, grades in {1: (1, 5), 2: (1, 5), 3: (5, 5), 4: (1, 5)}.items():
         for reader, corads in enumerate(grades, 1):
             read(session, reader, case, corads)
-    desk.reveal(2)
+    access.reveal(2)
     for case in (1, 2, 3):
-        desk.rule(case, Ruling(corads=4))
+        access.give_consensus(case, ConsensusAnswer(corads=4))
     note_export(session, "reads.csv")
-    desk.rule(4, Ruling(corads=4))
-    assert [ruling.model_seen for ruling in contents(session).consensus] == [
+    access.give_consensus(4, ConsensusAnswer(corads=4))
+    assert [given.model_seen for given in contents(session).consensus] == [
         False,
         True,
         True,
@@ -72,13 +72,13 @@ def test_an_unassisted_consensus_is_blinded_until_the_model_was_shown_or_exporte
 def test_the_cut_off_decides_the_label(store, scans):
     session = make(store, scans, readers=("Reader 1",))
     read(session, 1, 1, 3)
-    ResultsDesk(session).set_positive_from(3)
+    ResultsAccess(session).set_positive_from(3)
     assert labels(session) == [(True, False)]
 
 
 def test_a_series_gives_no_slice_labels(store, tmp_path):
     session = make(store, volume(tmp_path / "in" / "chest.nii").parent)
-    ResultsDesk(session).rule(1, Ruling(corads=5))
+    ResultsAccess(session).give_consensus(1, ConsensusAnswer(corads=5))
     with pytest.raises(InputError, match="A series gets none"):
         training_set(session, contents(session))
 

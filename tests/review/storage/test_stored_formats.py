@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from covfuse.review.roles.reader import ReaderDesk
+from covfuse.review.roles.reader import ReaderAccess
 from covfuse.review.storage.archive import import_archive
 from covfuse.review.storage.database import SCHEMA_VERSION
-from covfuse.review.storage.records import Box
+from covfuse.review.storage.records import Region
 from tests.review.sessions import contents, read
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 READER_2_KEY = "c28f6329fa02-a449f12a5b283884592ed9104ebe9a37"
 
 
@@ -44,16 +44,19 @@ def test_format_1_keeps_its_reads(format_1):
         ("Reader 2", "Case 002", "before", 2),
         ("Reader 2", "Case 002", "after", 2),
     ]
-    assert (study.reads[0].extras["severity"], study.reads[1].extras["mark_x"]) == (10, 0.25)
+    assert (study.reads[0].more_columns["severity"], study.reads[1].more_columns["mark_x"]) == (
+        10,
+        0.25,
+    )
     assert study.truth == {"Case 001": True, "Case 002": True, "Case 003": False}
-    assert (stored.standing_consensus()[2].corads, stored.cases[2].kept) == (4, Box(top=0.25))
+    assert (stored.standing_consensus()[2].corads, stored.cases[2].kept) == (4, Region(top=0.25))
 
 
 def test_format_1_keeps_its_images_and_the_models_results(format_1):
     def summary(number, index):
         file = format_1.case_file(number)
-        pixels, finding = file.scan(index).pixels, file.finding()
-        return pixels.shape, pixels.sum(), file.maps(index)["vgg16"].sum(), finding.verdict
+        pixels, result = file.scan(index).pixels, file.model_result()
+        return pixels.shape, pixels.sum(), file.maps(index)["vgg16"].sum(), result.verdict
 
     assert summary(1, 3) == ((48, 48), -1173843, 274596, "uncertain")
     assert summary(2, 0) == ((64, 64), 542414, 488248, "COVID")
@@ -61,7 +64,7 @@ def test_format_1_keeps_its_images_and_the_models_results(format_1):
 
 
 def test_a_reader_of_format_1_goes_on_in_the_same_order(format_1):
-    cases = ReaderDesk(format_1, 2).worklist()["cases"]
+    cases = ReaderAccess(format_1, 2).worklist()["cases"]
     assert [(case["number"], case["due"], case["skipped"]) for case in cases] == [
         (3, "before", False),
         (2, None, False),

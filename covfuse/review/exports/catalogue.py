@@ -26,7 +26,7 @@ def _report(session: Session, contents: Contents) -> bytes:
 
 
 def _case_key(session: Session, contents: Contents) -> bytes:
-    consensus = {number: ruling.corads for number, ruling in contents.standing_consensus().items()}
+    consensus = {number: given.corads for number, given in contents.standing_consensus().items()}
     columns = (
         "case",
         "file",

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from covfuse import InputError
-from covfuse.review.roles.lead import LeadDesk
+from covfuse.review.roles.lead import LeadAccess
 from covfuse.review.setup.truth import match_truth, read_truth_table, truth_from_folders
 from tests.review.sessions import case_from, contents
 
@@ -113,7 +113,7 @@ def test_a_later_workbook_corrects_the_truth_and_the_audit_trail_says_so(session
     for row in (["PCR results"], [], ["File", "Truth"], ["Covid (1)", False], ["lost.png", True]):
         workbook.active.append(row)
     workbook.save(tmp_path / "truth.xlsx")
-    LeadDesk(session).update_truth(tmp_path / "truth.xlsx")
+    LeadAccess(session).update_truth(tmp_path / "truth.xlsx")
     changed = case_from(session, "COVID/Covid (1).png")
     assert (changed.truth, case_from(session, "COVID/Covid (2).png").truth) == (False, True)
     assert contents(session).settings.truth_notes == ("Row 5: “lost.png” matches no case.",)

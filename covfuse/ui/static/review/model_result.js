@@ -3,8 +3,8 @@
 import { el } from "../dom.js";
 import { button, hint, row } from "./parts.js";
 
-export function findingPanel(finding, viewer, ...more) {
-  const { verdict, headline, percent, meaning, warnings, key_slices, slice_p_covid } = finding;
+export function modelPanel(result, viewer, ...more) {
+  const { verdict, headline, percent, meaning, warnings, key_slices, slice_p_covid } = result;
   const keySlice = (index) =>
     button(String(index + 1), () => viewer.goTo(index), {
       kind: "small",
@@ -13,7 +13,7 @@ export function findingPanel(finding, viewer, ...more) {
     });
   return el(
     "section",
-    { className: "rv-finding", role: "status", ariaLabel: "The model", dataset: { verdict } },
+    { className: "rv-model", role: "status", ariaLabel: "The model", dataset: { verdict } },
     el(
       "p",
       {},

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from covfuse.errors import InputError
-from covfuse.review.setup.case_search import case_sources, cases_by_patient, find_cases
-from covfuse.review.setup.freeze import freeze
+from covfuse.model.series import SliceResult, score_series
+from covfuse.reports.overlay import quantise
+from covfuse.review.setup.cases import case_sources, cases_by_patient, find_cases
 from covfuse.review.setup.truth import Truth, match_truth, read_truth_table, truth_from_folders
+from covfuse.review.storage.case_file import ModelResult, write_case
 from covfuse.review.storage.records import (
     LEAD,
     MAX_READERS,
@@ -32,6 +35,8 @@ from covfuse.scans.series import Series
 if TYPE_CHECKING:
     from covfuse.model.model import Model
 
+UNREADABLE = "The image could not be decoded."
+"""In place of the scan reader's own sentence, which quotes the file's name."""
 WHOLE_SERIES_MM = 150
 WHOLE_STACK_SLICES = 10
 """For pictures, which have no positions."""
@@ -70,7 +75,9 @@ def create_session(
         folder.mkdir()
         cases = []
         for order, series in enumerate(found):
-            file, finding = freeze(folder, model, series, lambda: on_slice(next(progress), total))
+            file, result = _score_and_store(
+                folder, model, series, lambda: on_slice(next(progress), total)
+            )
             case = Case(
                 number=numbers[order],
                 file=file,
@@ -83,8 +90,8 @@ def create_session(
                 upload_order=order,
                 patient=patients.get(order, ""),
                 truth=truth.is_covid.get(order),
-                verdict=finding.verdict,
-                p_covid=finding.p_covid,
+                verdict=result.verdict,
+                p_covid=result.p_covid,
             )
             cases.append(case)
         settings = Settings(
@@ -96,6 +103,34 @@ def create_session(
         )
         made = Event(who=LEAD, action="made the session", detail=f"Model {model.version}")
         return store.add(folder, [settings, *cases, *readers, made])
+
+
+def _score_and_store(
+    folder: Path, model: Model, series: Series, after_slice: Callable[[], None]
+) -> tuple[str, ModelResult]:
+    """Scores a case, once and for good. Returns the name of the case file in `folder`."""
+    positions = series.positions_mm
+
+    def store(result: SliceResult) -> None:
+        position = positions[result.index] - positions[0] if positions else None
+        maps = {name: quantise(heat) for name, heat in result.prediction.maps.items()}
+        writer.add_slice(replace(result.scan, position_mm=position), maps)
+        after_slice()
+
+    with write_case(folder) as writer:
+        # The notes on how the files were read may quote their names.
+        result = score_series(model, replace(series, notes=()), store)
+        is_unreadable = all(each.refusal_detail for each in result.slices)
+        stored = ModelResult(
+            verdict=result.verdict,
+            p_covid=result.p_covid,
+            reason=UNREADABLE if is_unreadable else result.reason,
+            warnings=result.warnings,
+            key_slices=result.key_slices,
+            slice_p_covid=tuple(each.p_covid for each in result.slices),
+        )
+        writer.add_model_result(stored)
+    return writer.name, stored
 
 
 def _readers(plan: Plan) -> list[Reader]:
