@@ -28,8 +28,8 @@ def note_answers(model: Model) -> list[float]:
     answered: list[float] = []
     predict_slices = model.predict_slices
 
-    def noting(scans: Iterable[Slice]) -> Iterator[Prediction]:
-        for prediction in predict_slices(scans):
+    def noting(scans: Iterable[Slice], chest_turns: int | None = None) -> Iterator[Prediction]:
+        for prediction in predict_slices(scans, chest_turns):
             answered.append(1000 * time.time())
             yield prediction
 

@@ -11,9 +11,14 @@ _PUBLIC_SETS = Path(__file__).with_suffix(".json")
 _UNKNOWN = {"credit": "not stated", "licence": "not stated"}
 
 
+def public_sets() -> dict[str, dict[str, str]]:
+    """Each one's credit and licence, by its folder's name."""
+    return json.loads(_PUBLIC_SETS.read_text(encoding="utf-8"))
+
+
 def data_credits(uses: Mapping[str, str]) -> list[DataCredit]:
     """From each set's name and what it was used for. Public sets go by their folder's name."""
-    known = json.loads(_PUBLIC_SETS.read_text(encoding="utf-8"))
+    known = public_sets()
     return [
         DataCredit(name=name, use=use, **known.get(name, _UNKNOWN)) for name, use in uses.items()
     ]

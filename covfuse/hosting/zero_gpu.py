@@ -10,7 +10,7 @@ import multiprocessing
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 
 from covfuse.model.bundle.files import load_bundle
@@ -36,22 +36,25 @@ class ZeroGpuModel(Model):
         self._on_gpu = gpu_decorator(duration=LOAN_S)(_score)
         self._cpu = self._start_cpu_process()
 
-    def predict_slices(self, scans: Iterable[Slice]) -> Iterator[Prediction]:
-        remaining = iter(scans)
-        yield from map(self._on_cpu, islice(remaining, FIRST_ON_CPU))
+    def predict_slices(
+        self, scans: Iterable[Slice], chest_turns: int | None = None
+    ) -> Iterator[Prediction]:
+        remaining, on_cpu = iter(scans), partial(self._on_cpu, chest_turns)
+        yield from map(on_cpu, islice(remaining, FIRST_ON_CPU))
         while len(loan := _next_loan(remaining)) >= SMALLEST_LOAN:
             try:
-                predictions = self._on_gpu(self.location, "cuda", loan)
+                predictions = self._on_gpu(self.location, "cuda", loan, chest_turns)
             except Exception as error:  # Out of quota, no GPU free, or the loan was cut short.
                 logger.warning("No GPU (%s). The CPU scores the rest of this series.", error)
                 break
             yield from predictions
-        yield from map(self._on_cpu, loan)
-        yield from map(self._on_cpu, remaining)
+        yield from map(on_cpu, loan)
+        yield from map(on_cpu, remaining)
 
-    def _on_cpu(self, scan: Slice) -> Prediction:
+    def _on_cpu(self, chest_turns: int | None, scan: Slice) -> Prediction:
         try:
-            return self._cpu.submit(_score, self.location, "openvino", [scan]).result()[0]
+            task = self._cpu.submit(_score, self.location, "openvino", [scan], chest_turns)
+            return task.result()[0]
         except BrokenProcessPool:
             self._cpu = self._start_cpu_process()
             raise
@@ -72,8 +75,10 @@ def _next_loan(scans: Iterator[Slice]) -> list[Slice]:
     return loan
 
 
-def _score(location: BundleLocation, engine: Engine, scans: list[Slice]) -> list[Prediction]:
-    return list(_open(location, engine).predict_slices(scans))
+def _score(
+    location: BundleLocation, engine: Engine, scans: list[Slice], chest_turns: int | None = None
+) -> list[Prediction]:
+    return list(_open(location, engine).predict_slices(scans, chest_turns))
 
 
 _open = cache(Model.open)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from covfuse.model.prediction import LungArea
+from covfuse.model.network.backbones import AMPLE_LUNG_SHARE
+from covfuse.model.prediction import VISIBLE_EVIDENCE, LungArea
 from covfuse.model.preprocess.crop import Crop
 from covfuse.model.preprocess.geometry import resize
 
@@ -20,6 +21,17 @@ def lung_areas(crop: Crop, opacity: np.ndarray | None, input_px: int) -> tuple[L
         return LungArea(float(heights[side].sum() * px_each), affected)
 
     return area(slice(middle)), area(slice(middle, None))
+
+
+def other_opacity_share(crop: Crop, opacity: np.ndarray, typical: np.ndarray) -> float:
+    """Effusion, and what is opaque but hardly typical of COVID, against the lungs' area.
+
+    A sliver of lung is counted as a larger one, or a speck in it would weigh like a tumour.
+    """
+    lung = resize(crop.lung, opacity.shape) > 0.5
+    is_other = lung & (opacity > 0.5) & (typical < VISIBLE_EVIDENCE * opacity)
+    effusion = crop.effusion_share / abs(np.linalg.det(crop.to_input[:, :2]))
+    return float((is_other.mean() + effusion) / max(lung.mean(), AMPLE_LUNG_SHARE))
 
 
 def _midline(heights: np.ndarray, frame_middle: float) -> int:

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
-import torch
 
+from covfuse.errors import ModelError
 from covfuse.model.bundle.files import load_bundle
 from covfuse.model.bundle.locate import BundleLocation
 from covfuse.model.bundle.schema import BundleInfo
-from covfuse.model.engines.parts import Engine, Runs
-from covfuse.model.engines.run import Run
-from covfuse.model.lung_areas import lung_areas
-from covfuse.model.network.backbones import OPACITY
+from covfuse.model.engines.hardware import has_cuda
+from covfuse.model.engines.on_torch import Run
+from covfuse.model.engines.parts import Engine, Parts
+from covfuse.model.lung_areas import lung_areas, other_opacity_share
+from covfuse.model.network.backbones import OPACITY, TYPICAL
 from covfuse.model.network.gradcam import explain
 from covfuse.model.network.network import Network
 from covfuse.model.prediction import Heat, Prediction, Refusal
-from covfuse.model.preprocess.crop import Crop, prepare
+from covfuse.model.preprocess.crop import Crop
+from covfuse.model.preprocess.prepare import prepare
 from covfuse.model.series import UploadPrediction, score_series
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
@@ -40,12 +41,14 @@ class Model:
         self, network: Network, info: BundleInfo, location: BundleLocation, engine: Engine
     ) -> None:
         self.network, self.info, self.location, self.engine = network, info, location, engine
-        self._alone = Runs(network, info, engine)
+        self._alone = Parts(network, info, engine)
 
     @classmethod
     def open(cls, location: BundleLocation, engine: Engine | None = None) -> Model:
         """By default on CUDA where there is a GPU, else on OpenVINO. "torch" is the reference."""
-        engine = engine or ("cuda" if torch.cuda.is_available() else "openvino")
+        if engine == "cuda" and not has_cuda():
+            raise ModelError("There is no GPU that torch can use. Choose the openvino engine.")
+        engine = engine or ("cuda" if has_cuda() else "openvino")
         return cls(*load_bundle(location.folder), location, engine)
 
     @property
@@ -54,22 +57,24 @@ class Model:
 
     @property
     def version(self) -> str:
-        """Changes with the weights, the calibration and the thresholds."""
-        info = self.info
-        settings = f"{info.weights_sha256} {info.calibration} {info.thresholds}"
-        return f"{info.name}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"
+        return self.info.version
 
     def predict(self, source: SliceSource) -> Prediction:
         """Score one slice: a path, a PIL image or an array."""
         return next(self.predict_slices([read_slice(source)]))
 
-    def predict_slices(self, scans: Iterable[Slice]) -> Iterator[Prediction]:
-        """Score slices in order, as they are asked for. A long run is scored a few ahead."""
+    def predict_slices(
+        self, scans: Iterable[Slice], chest_turns: int | None = None
+    ) -> Iterator[Prediction]:
+        """Score slices in order, as they are asked for. A long run is scored a few ahead.
+
+        `chest_turns` skips the gate, for slices of a chest that so many quarter turns set upright.
+        """
         remaining = iter(scans)
         first = islice(remaining, FIRST_ALONE if self.engine == "openvino" else None)
-        yield from (self._predict(self._alone, scan) for scan in first)
+        yield from (self._predict(self._alone, chest_turns, scan) for scan in first)
         if following := list(islice(remaining, 1)):
-            score = partial(self._predict, self._side_by_side)
+            score = partial(self._predict, self._side_by_side, chest_turns)
             yield from map_ahead(score, chain(following, remaining), WORKERS_PER_JOB)
 
     def predict_series(self, source: UploadSource) -> UploadPrediction:
@@ -79,21 +84,24 @@ class Model:
         return UploadPrediction(results, upload.skipped)
 
     @cached_property
-    def _side_by_side(self) -> Runs:
+    def _side_by_side(self) -> Parts:
         """One slice can't keep the cores busy, since much of its time is Python's."""
-        return Runs(self.network, self.info, self.engine, WORKERS_PER_JOB)
+        return Parts(self.network, self.info, self.engine, WORKERS_PER_JOB)
 
-    def _predict(self, runs: Runs, scan: Slice) -> Prediction:
+    def _predict(self, parts: Parts, chest_turns: int | None, scan: Slice) -> Prediction:
         shape = scan.pixels.shape
         if scan.ruled_out:
             refusal = Refusal.NOT_AXIAL_CHEST_CT
             return Prediction("refused", shape, refusal=refusal, refusal_detail=scan.ruled_out)
-        crop = prepare(scan, runs.find_lungs, self.network.gate, self.info.architecture)
+        info, gate = self.info, self.network.gate
+        crop = prepare(
+            scan, parts.find_lungs, gate, info.architecture, info.preprocessing, chest_turns
+        )
         if isinstance(crop, Refusal):
             return Prediction("refused", shape, refusal=crop)
-        prediction = self._score(crop, shape, runs.trunks | runs.int8_trunks)
+        prediction = self._score(crop, shape, parts.trunks | parts.int8_trunks)
         if self.is_int8 and self._is_close_call(prediction):
-            return self._score(crop, shape, runs.trunks)
+            return self._score(crop, shape, parts.trunks)
         return prediction
 
     def _is_close_call(self, prediction: Prediction) -> bool:
@@ -105,11 +113,13 @@ class Model:
         activations = {name: run(crop.image)[0] for name, run in trunks.items()}
         explained = explain(self.network, activations, crop.lung)
         p_covid = float(self.info.calibration.p_covid(explained.logit))
-        opacity = None
+        opacity, other_share = None, 0.0
         if self.info.architecture.kind == "evidence":
-            opacity = np.mean([each[OPACITY] for each in activations.values()], axis=0)
+            evidence = np.mean(list(activations.values()), axis=0)
+            opacity = evidence[OPACITY].copy()
+            other_share = other_opacity_share(crop, opacity, evidence[TYPICAL])
         right_lung, left_lung = lung_areas(crop, opacity, shape[0] * shape[1])
-        shown = (np.clip(crop.lung * 4 - 1, 0, 1) * 255).astype(np.uint8)
+        lung = (crop.lung * 255).round().astype(np.uint8)
         return Prediction(
             self.info.thresholds.verdict(p_covid),
             shape,
@@ -118,5 +128,6 @@ class Model:
             right_lung=right_lung,
             left_lung=left_lung,
             quarter_turns=crop.quarter_turns,
-            heat=Heat(explained.maps, shown, crop.to_input),
+            heat=Heat(explained.maps, lung, crop.to_input, opacity),
+            other_opacity_share=other_share,
         )

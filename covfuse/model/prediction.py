@@ -14,6 +14,8 @@ Verdict = Literal["COVID", "non-COVID", "uncertain", "refused"]
 BACKBONE_TITLES = {"vgg16": "VGG-16", "resnet50": "ResNet-50"}
 VISIBLE_EVIDENCE = 0.3
 """Maps run from 0 to 1 on one scale for all slices. Overlays draw nothing below this."""
+NOTABLE_OTHER_SHARE = 0.01
+"""Of the lungs' area. Less opacity of another kind than this is not mentioned."""
 
 
 class Refusal(Enum):
@@ -33,7 +35,10 @@ class Refusal(Enum):
         "This does not look like an axial chest CT slice. X-rays, MRI, head or abdominal CT, "
         "coronal or sagittal views and photos are not scored."
     )
-    NO_LUNG = "This slice shows almost no aerated lung. Choose a slice through the lungs."
+    NO_LUNG = (
+        "This slice lies outside the lungs, or shows almost no aerated lung. "
+        "Choose a slice through the lungs."
+    )
     CLIPPED_WINDOW = (
         "The display window has clipped the lung detail away. "
         "Export the slice in a lung window, or upload the DICOM file."
@@ -62,13 +67,26 @@ class Heat:
     grids: dict[str, np.ndarray]
     """Scaled Grad-CAM by backbone, over the lung crop."""
     lung: np.ndarray
-    """uint8 over the lung crop, 255 where the maps are shown."""
+    """The lungs' probability over the crop, as uint8."""
     crop_to_input: np.ndarray
     """2 x 3 affine from the crop's unit square to the input's, both as (x, y)."""
+    opacity: np.ndarray | None = None
+    """The probability of any opacity, over the crop. None from a bundle that finds none."""
 
     def over_crop(self, backbone: str) -> np.ndarray:
+        """Maps fade out just past the lungs' edge."""
         rows, columns = self.lung.shape
-        return cv2.resize(self.grids[backbone], (columns, rows)) * (self.lung / np.float32(255))
+        shown = np.clip(self.lung * np.float32(4 / 255) - 1, 0, 1)
+        return cv2.resize(self.grids[backbone], (columns, rows)) * shown
+
+    def lung_mask(self, shape: tuple[int, int]) -> np.ndarray:
+        return warp(self.lung, self.crop_to_input, shape) > 127
+
+    def opacity_mask(self, shape: tuple[int, int]) -> np.ndarray:
+        if self.opacity is None:
+            return np.zeros(shape, bool)
+        opaque = warp(cv2.resize(self.opacity, self.lung.shape[::-1]), self.crop_to_input, shape)
+        return (opaque > 0.5) & self.lung_mask(shape)
 
     def place(self, backbone: str, shape: tuple[int, int]) -> np.ndarray:
         return warp(self.over_crop(backbone), self.crop_to_input, shape)
@@ -94,6 +112,27 @@ class Prediction:
     quarter_turns: int = 0
     """Anticlockwise turns that set the input upright for scoring. Maps lie as the input does."""
     heat: Heat | None = field(default=None, repr=False)
+    other_opacity_share: float = 0.0
+    """Effusion, and opacity that is not typical of COVID, against the area of the lungs."""
+
+    @property
+    def is_outside_lungs(self) -> bool:
+        return self.refusal is Refusal.NO_LUNG
+
+    @property
+    def has_other_opacity(self) -> bool:
+        """Whether there is an opacity of another kind than COVID's, such as a tumour."""
+        return self.other_opacity_share >= NOTABLE_OTHER_SHARE
+
+    @property
+    def lung_mask(self) -> np.ndarray:
+        """bool at the input's size, opaque lung included. All False where it was not scored."""
+        return self.heat.lung_mask(self.shape) if self.heat else np.zeros(self.shape, bool)
+
+    @property
+    def opacity_mask(self) -> np.ndarray:
+        """The part of `lung_mask` that looks opaque, from any cause."""
+        return self.heat.opacity_mask(self.shape) if self.heat else np.zeros(self.shape, bool)
 
     @property
     def reason(self) -> str | None:

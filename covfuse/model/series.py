@@ -1,6 +1,6 @@
 """Runs the model over whole series."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,13 +14,19 @@ from covfuse.scans.entry import Skipped
 from covfuse.scans.series import Series
 from covfuse.scans.slice import Slice
 
+GATE_PLACES = (8, 6, 10, 4, 12, 2, 14, 7, 9, 5, 11, 3, 13, 1, 15)
+"""Where the gate samples a series, in sixteenths of its length, from the middle outwards."""
+GATE_VOTES = 3
+
 
 class SliceModel(Protocol):
     """What a series needs of `Model`."""
 
     info: BundleInfo
 
-    def predict_slices(self, scans: Iterable[Slice]) -> Iterator[Prediction]: ...
+    def predict_slices(
+        self, scans: Iterable[Slice], chest_turns: int | None = None
+    ) -> Iterator[Prediction]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +54,27 @@ def stream_series(model: SliceModel, series: Series) -> Generator[SliceResult]:
             waiting.append(scan)
             yield scan
 
+    turns = _chest_turns(model, series) if model.info.preprocessing.gates_series_once else None
     with closing(series.slices()) as scans:
-        for index, prediction in enumerate(model.predict_slices(remembered(scans))):
+        for index, prediction in enumerate(model.predict_slices(remembered(scans), turns)):
             yield SliceResult(index, waiting.popleft(), prediction)
+
+
+def _chest_turns(model: SliceModel, series: Series) -> int | None:
+    """The quarter turns that set a chest upright, once enough of its slices agree on them.
+
+    None if they don't. Each slice is then judged alone.
+    """
+    places = dict.fromkeys(place * len(series) // 16 for place in GATE_PLACES)
+    if len(places) < GATE_VOTES:
+        return None
+    votes: Counter[int] = Counter()
+    for index in places:
+        (prediction,) = model.predict_slices([series.read(index)])
+        votes[prediction.quarter_turns] += prediction.p_covid is not None
+        if votes[prediction.quarter_turns] == GATE_VOTES:
+            return prediction.quarter_turns
+    return None
 
 
 def score_series(

@@ -23,6 +23,13 @@ class SeriesPrediction:
     right_affected_share: float | None = None
     """The share of the right lung's scored volume that looks opaque. None if not measured."""
     left_affected_share: float | None = None
+    has_other_opacity: bool = False
+    """Whether there is an opacity of another kind than COVID's, such as a tumour or an effusion."""
+    evidence_share: float | None = None
+    """The share of the lungs' volume with evidence that neighbouring slices bear out.
+
+    The probability rests on it. None for a lone slice, and from a bundle with no series rule.
+    """
 
     @property
     def name(self) -> str:

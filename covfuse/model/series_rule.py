@@ -13,11 +13,12 @@ import numpy as np
 from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Prediction, Refusal, Verdict
 from covfuse.model.series_cover import Cover, measure_cover, name_slices
+from covfuse.model.series_evidence import confirmed_px
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.scans.series import Series
 
 DECIDING_SHARE = 0.2
-"""The series' probability is the one that this share of the lung's volume reaches."""
+"""Without a learned rule, a series has the probability that this share of its lungs reaches."""
 FOCUS_MM = 15
 """Two or more COVID slices over this length are more than noise."""
 SHORTEST_MM, FEWEST_SLICES = 50, 5
@@ -38,12 +39,23 @@ def judge_series(
         return SeriesPrediction(series, slices, "refused", None, reason, series.notes)
     cover = measure_cover(series, slices)
     by_slice = np.array([prediction.p_covid or 0 for prediction in slices]) * cover.votes
-    volume = cover.lung_volume.sum(axis=1)
-    p_covid = float(
-        np.quantile(by_slice, 1 - DECIDING_SHARE, weights=volume, method="inverted_cdf")
-    )
     is_positive = cover.votes & (by_slice >= thresholds.high)
-    verdict, reason = _decide(thresholds.verdict(p_covid), is_positive, cover)
+    other_shares = np.array([prediction.other_opacity_share for prediction in slices])
+    is_other = cover.votes & [prediction.has_other_opacity for prediction in slices]
+    volume = cover.lung_volume.sum(axis=1)
+    if rule := thresholds.series:
+        confirmed = confirmed_px(slices, cover)
+        share = float(confirmed @ cover.height_mm / volume.sum())
+        p_covid = float(rule.calibration.p_covid(rule.score(share)))
+        is_positive &= confirmed > 0
+        # Where nothing looks like COVID: other opacities, then the most lung.
+        ranking = [volume, other_shares * is_other, confirmed]
+    else:
+        share, ranking = None, [by_slice]
+        p_covid = float(
+            np.quantile(by_slice, 1 - DECIDING_SHARE, weights=volume, method="inverted_cdf")
+        )
+    verdict, reason = _decide(thresholds.for_series.verdict(p_covid), is_positive, cover)
     right_share, left_share = _affected_shares(slices, cover)
     return SeriesPrediction(
         series,
@@ -52,26 +64,27 @@ def judge_series(
         p_covid,
         reason,
         warnings=tuple(text for text in (*cover.doubts, *series.notes) if text != reason),
-        key_slices=_key_slices(by_slice, cover),
+        key_slices=_key_slices(ranking, cover),
         right_affected_share=right_share,
         left_affected_share=left_share,
+        has_other_opacity=bool(_longest_focus(is_other, cover)),
+        evidence_share=share,
     )
 
 
 def _as_its_slice(series: Series, only: Prediction) -> SeriesPrediction:
-    lungs = (only.right_lung, only.left_lung)
-    right, left = (lung.affected_share if lung else None for lung in lungs)
-    key_slices = () if only.p_covid is None else (0,)
+    right, left = only.right_lung, only.left_lung
     return SeriesPrediction(
         series,
         (only,),
         only.verdict,
         only.p_covid,
         only.reason,
-        series.notes,
-        key_slices,
-        right,
-        left,
+        warnings=series.notes,
+        key_slices=() if only.p_covid is None else (0,),
+        right_affected_share=right.affected_share if right else None,
+        left_affected_share=left.affected_share if left else None,
+        has_other_opacity=only.has_other_opacity,
     )
 
 
@@ -107,9 +120,11 @@ def _is_more_than_noise(height_mm: np.ndarray) -> bool:
     return len(height_mm) > 1 and height_mm.sum() >= FOCUS_MM
 
 
-def _key_slices(by_slice: np.ndarray, cover: Cover) -> tuple[int, ...]:
+def _key_slices(ranking: list[np.ndarray], cover: Cover) -> tuple[int, ...]:
+    """The last of `ranking` counts first, and those before it break ties."""
     chosen: list[int] = []
-    for index in sorted(np.flatnonzero(cover.votes).tolist(), key=lambda i: -by_slice[i]):
+    order = np.lexsort([-each for each in ranking])
+    for index in order[cover.votes[order]].tolist():
         apart_mm = np.abs(cover.depth_mm[chosen] - cover.depth_mm[index])
         if len(chosen) < KEY_SLICES and (apart_mm >= KEY_SLICES_APART_MM).all():
             chosen.append(index)

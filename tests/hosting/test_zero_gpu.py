@@ -21,7 +21,7 @@ class Gpu:
         self.loans = []
         self.quota = 100
 
-    def lend(self, location, engine, scans):
+    def lend(self, location, engine, scans, chest_turns):
         if len(self.loans) == self.quota:
             raise RuntimeError("out of quota")
         self.loans.append(len(scans))

@@ -10,6 +10,7 @@ import covfuse
 from covfuse.model.bundle.files import load_bundle, save_bundle
 from covfuse.model.bundle.locate import DEFAULT_BUNDLE
 from covfuse.model.bundle.schema import INFO_FILE, WEIGHTS_FILE, Thresholds
+from tests.model.answers import STORED
 
 
 @pytest.fixture
@@ -28,8 +29,8 @@ def test_saving_a_loaded_bundle_changes_nothing(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    edit(folder, format_version=2, something_new=1)
-    with pytest.raises(covfuse.ModelError, match=r"format 2.*Upgrade"):
+    edit(folder, format_version=3, something_new=1)
+    with pytest.raises(covfuse.ModelError, match=r"format 3.*Upgrade"):
         covfuse.load(folder)
 
 
@@ -80,3 +81,25 @@ def test_new_thresholds_change_the_verdict_and_the_version(folder, model, diseas
 def test_each_threshold_belongs_to_the_verdict_above_it():
     verdicts = [Thresholds(low=0.3, high=0.7).verdict(p) for p in (0.29, 0.3, 0.69, 0.7)]
     assert verdicts == ["non-COVID", "uncertain", "uncertain", "COVID"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"preprocessing": {"darkest_percentile": 20}},
+        {"calibration": {"slope": 0.1, "intercept": 0}},
+    ],
+)
+def test_a_setting_in_the_bundle_changes_the_answer_and_the_version(
+    folder, model, diseased_phantom, change
+):
+    edit(folder, **change)
+    changed, picture = covfuse.load(folder), diseased_phantom.picture()
+    assert changed.predict(picture).p_covid != model.predict(picture).p_covid
+    assert changed.version != model.version
+
+
+def test_a_format_1_bundle_saved_again_is_format_2_under_the_same_version(tmp_path):
+    save_bundle(tmp_path, *load_bundle(STORED / "format-1"))
+    assert json.loads((tmp_path / INFO_FILE).read_bytes())["format_version"] == 2
+    assert load_bundle(tmp_path)[1].version == "covfuse-f50ee17f"

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import torch
 
+from covfuse.errors import ModelError
 from covfuse.model.bundle.schema import Thresholds
-from covfuse.model.engines import run as engine
+from covfuse.model.engines import hardware
+from covfuse.model.engines import on_openvino as engine
 from covfuse.model.engines.int8 import in_int8
+from covfuse.model.engines.on_torch import on_torch
 from covfuse.model.model import FIRST_ALONE, Model
 from covfuse.model.network.backbones import TEXTURE
 from covfuse.model.network.layers import as_imagenet
@@ -76,17 +79,36 @@ def test_the_default_engine_agrees_with_torch_on_real_scans(model, real_data):
         assert_same_answer(model.predict(path), reference.predict(path))
 
 
-@pytest.mark.parametrize("suffix", [".xml", ".bin"])
-def test_a_cut_off_cache_is_rebuilt(tmp_path, monkeypatch, suffix):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:20], lambda data: data[:-9000] + bytes(4000) + data[-5000:]],
+    ids=["cut off", "weights zeroed"],
+)
+def test_a_damaged_cache_is_rebuilt_and_every_run_gives_the_same_numbers(
+    tmp_path, monkeypatch, damage
+):
     monkeypatch.setattr(engine, "user_cache_path", lambda name: tmp_path)
-    conv, image = torch.nn.Conv2d(1, 2, 3), np.ones((8, 8), np.float32)
-    engine.on_openvino(conv, image.shape, "conv")
-    [cached] = tmp_path.glob(f"*{suffix}")
-    whole = cached.read_bytes()
-    cached.write_bytes(whole[:20])
-    result = engine.on_openvino(conv, image.shape, "conv")(image)
-    np.testing.assert_allclose(result, engine.on_torch(conv)(image), atol=1e-5)
-    assert len(cached.read_bytes()) > 20
+    conv, image = torch.nn.Conv2d(1, 400, 3), np.ones((8, 8), np.float32)
+    first = engine.on_openvino(conv, image.shape, "conv")(image)
+    np.testing.assert_allclose(first, on_torch(conv)(image), atol=1e-5)
+    np.testing.assert_array_equal(engine.on_openvino(conv, image.shape, "conv")(image), first)
+    [cached] = tmp_path.iterdir()
+    cached.write_bytes(damaged := damage(cached.read_bytes()))
+    np.testing.assert_array_equal(engine.on_openvino(conv, image.shape, "conv")(image), first)
+    assert cached.read_bytes() != damaged
+
+
+def test_a_card_that_torch_has_no_kernels_for_leaves_the_cpu_to_it(model, monkeypatch, caplog):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nadvice on debugging")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert not hardware.has_cuda.__wrapped__()
+    assert "no kernel image is available). Using the CPU" in caplog.text
+    monkeypatch.setattr("covfuse.model.model.has_cuda", lambda: False)
+    with pytest.raises(ModelError, match="no GPU"):
+        Model.open(model.location, "cuda")
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
@@ -94,7 +116,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "user_cache_path", lambda name: tmp_path / "file" / name)
     conv, image = torch.nn.Conv2d(1, 2, 3), np.ones((8, 8), np.float32)
     result = engine.on_openvino(conv, image.shape, "conv")(image)
-    np.testing.assert_allclose(result, engine.on_torch(conv)(image), atol=1e-5)
+    np.testing.assert_allclose(result, on_torch(conv)(image), atol=1e-5)
 
 
 def test_slices_scored_side_by_side_get_their_own_answers_in_order(

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from covfuse.model.bundle.schema import Preprocessing
 from covfuse.model.lung_areas import lung_areas
 from covfuse.model.preprocess.crop import Crop
 from covfuse.model.preprocess.geometry import Box, content_box, cut, redraw
-from covfuse.model.preprocess.grey import anchored_lungs
+from covfuse.model.preprocess.grey import anchored
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 margin = st.integers(0, 30)
@@ -39,7 +40,9 @@ def test_anchored_grey_is_the_same_in_any_unclipped_window(gain, offset):
     lung[15:45, 15:45] = 1
     image = (1 - lung + np.random.default_rng(0).normal(0, 0.1, lung.shape)).astype(np.float32)
     np.testing.assert_allclose(
-        anchored_lungs(image * gain + offset, lung), anchored_lungs(image, lung), atol=0.01
+        anchored(image * gain + offset, lung, Preprocessing()),
+        anchored(image, lung, Preprocessing()),
+        atol=0.01,
     )
 
 

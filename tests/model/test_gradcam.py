@@ -7,10 +7,10 @@ from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 
 from covfuse.model.bundle.files import load_bundle
 from covfuse.model.bundle.schema import Architecture
-from covfuse.model.engines.run import on_torch
+from covfuse.model.engines.on_torch import on_torch
 from covfuse.model.network.gradcam import explain
 from covfuse.model.network.network import Network
-from covfuse.model.preprocess.crop import prepare
+from covfuse.model.preprocess.prepare import prepare
 
 
 class WithLung(torch.nn.Module):
@@ -44,7 +44,9 @@ def test_the_unscaled_maps_equal_the_librarys_on_the_whole_model(
 ):
     network, architecture = make(model)
     finder = on_torch(model.network.lung_finder)
-    crop = prepare(diseased_phantom.scan, finder, model.network.gate, architecture)
+    crop = prepare(
+        diseased_phantom.scan, finder, model.network.gate, architecture, model.info.preprocessing
+    )
     trunks = {name: on_torch(each.trunk)(crop.image)[0] for name, each in network.backbones.items()}
     ours = explain(network, trunks, crop.lung)
 

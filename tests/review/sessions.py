@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
-from covfuse.model.bundle.schema import Thresholds
+from covfuse.model.bundle.schema import Preprocessing, Thresholds
 from covfuse.model.prediction import Heat, LungArea, Prediction, Refusal
 from covfuse.review.roles.reader import ReaderAccess, Submission
 from covfuse.review.setup.create import Plan, create_session
@@ -20,12 +20,12 @@ class ScriptedModel:
     """Calls bright pictures COVID, or dark ones if contrary, and refuses flat ones."""
 
     version = "scripted-1"
-    info = SimpleNamespace(thresholds=Thresholds(low=0.4, high=0.6))
+    info = SimpleNamespace(thresholds=Thresholds(low=0.4, high=0.6), preprocessing=Preprocessing())
 
     def __init__(self, contrary=False):
         self.contrary = contrary
 
-    def predict_slices(self, scans):
+    def predict_slices(self, scans, chest_turns=None):
         for scan in scans:
             shape = scan.pixels.shape
             if np.ptp(scan.pixels) == 0:

@@ -59,7 +59,7 @@ class ScriptedModel:
         self.hold_at = index
         self.released.clear()
 
-    def predict_slices(self, scans):
+    def predict_slices(self, scans, chest_turns=None):
         self.runs.append(run := [])
         for index, scan in enumerate(scans):
             if index == self.hold_at:

@@ -1,11 +1,12 @@
 """Divides samples into training, validation and test parts that share no patient."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from covfuse.errors import InputError
 from train.data.blocks import FOLDS
 from train.data.lookalikes import (
     SAME_IMAGE,
@@ -29,11 +30,16 @@ class Split:
     """Used nowhere, because they closely match a slice that is held back."""
 
 
-def split_samples(samples: Sequence[Sample], test_fold: int = 0) -> Split:
+def split_samples(
+    samples: Sequence[Sample], test_fold: int = 0, held_out: Collection[str] = ()
+) -> Split:
     """Split each source about 60/20/20, whatever the order of the samples.
 
-    The fold after `test_fold` is for validation.
+    The fold after `test_fold` is for validation. The patients in `held_out` join the test part.
     """
+    wanted = {patient.casefold() for patient in held_out}
+    if missing := wanted - {sample.patient for sample in samples}:
+        raise InputError(f"No patient is called {', '.join(sorted(missing))}. Check --hold-out.")
     fold_of = {}
     for source in {sample.source for sample in samples}:
         known = [s for s in samples if s.source == source and s.block is None]
@@ -42,6 +48,7 @@ def split_samples(samples: Sequence[Sample], test_fold: int = 0) -> Split:
     parts = np.array(
         [TRAIN if fold is None else min((fold - test_fold) % FOLDS, TRAIN) for fold in folds]
     )
+    parts[[sample.patient in wanted for sample in samples]] = TEST
     _drop_lookalikes(samples, parts)
     return Split(
         *(

@@ -13,7 +13,7 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from covfuse.model.engines.cpu import has_bfloat16
+from covfuse.model.engines.hardware import has_bfloat16
 from train.recipes.stages import save_atomically
 
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]

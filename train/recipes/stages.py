@@ -1,6 +1,8 @@
 """Cached stages: a stage runs again only when something it was made from has changed."""
 
+import ast
 import hashlib
+import importlib.util
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 import torch
 from accelerate import PartialState
 
+from covfuse.files import atomic_write
 from train.data.sample import Sample
 
 
@@ -19,9 +22,32 @@ def processes() -> PartialState:
 def save_atomically(value: Any, path: Path) -> None:
     """A kill while saving leaves the earlier file whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    torch.save(value, partial)
-    partial.replace(path)
+    with atomic_write(path) as draft:
+        torch.save(value, draft)
+
+
+def code_of(module: str) -> str:
+    """Changes with the code of a module, or of any of ours that it imports, at any remove."""
+    trees: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name in trees or name.partition(".")[0] not in ("covfuse", "train"):
+            continue
+        spec = importlib.util.find_spec(name)
+        assert spec and spec.origin
+        tree = ast.parse(Path(spec.origin).read_bytes())
+        trees[name] = ast.dump(tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.module:
+                waiting += _modules(node.module, [alias.name for alias in node.names])
+    return hashlib.sha256(repr(sorted(trees.items())).encode()).hexdigest()
+
+
+def _modules(source: str, names: list[str]) -> list[str]:
+    """What `from source import names` reads: those of the names that are modules, or `source`."""
+    folder = Path(__file__).parents[2].joinpath(*source.split("."))
+    return [f"{source}.{name}" if (folder / f"{name}.py").exists() else source for name in names]
 
 
 def fingerprint(samples: Iterable[Sample]) -> str:
@@ -29,7 +55,7 @@ def fingerprint(samples: Iterable[Sample]) -> str:
     digest = hashlib.sha256()
     for sample in samples:
         digest.update(repr((sample.source, sample.is_covid)).encode())
-        for path in (sample.path, sample.lung_mask, sample.lesion_mask):
+        for path in (sample.path, sample.lung_mask, sample.lesion_mask, sample.effusion_mask):
             digest.update(path.read_bytes() if path else b"-")
     return digest.hexdigest()
 

@@ -9,6 +9,8 @@ import torch
 from pydantic import ValidationError
 
 from covfuse.errors import ModelError
+from covfuse.files import atomic_write
+from covfuse.model.bundle.migrations import migrated
 from covfuse.model.bundle.schema import FORMAT_VERSION, INFO_FILE, WEIGHTS_FILE, BundleInfo
 from covfuse.model.engines.int8 import rounded_relus
 from covfuse.model.network.network import Network
@@ -30,7 +32,7 @@ def read_info(folder: Path) -> BundleInfo:
                 f"{folder} has bundle format {version}, and this covfuse reads up to "
                 f"{FORMAT_VERSION}. Upgrade covfuse."
             )
-        return BundleInfo.model_validate(fields)
+        return BundleInfo.model_validate(migrated(fields))
     except (ValueError, KeyError, TypeError, ValidationError) as error:
         raise _damaged(folder / INFO_FILE, str(error)) from error
 
@@ -85,9 +87,8 @@ def _read(folder: Path, name: str) -> bytes:
 
 
 def _write(path: Path, data: bytes) -> None:
-    draft = path.with_suffix(".partial")
-    draft.write_bytes(data)
-    draft.replace(path)
+    with atomic_write(path) as draft:
+        draft.write_bytes(data)
 
 
 def _damaged(path: Path, cause: str) -> ModelError:

@@ -37,7 +37,7 @@ class RoundedWeights(nn.Module):
 
 
 def rounded_relus(trunk: nn.Module) -> dict[str, nn.ReLU]:
-    """Those between the stages' layers. The last feeds the texture probe, which is sensitive."""
+    """Those between the stages' layers. The last feeds the evidence layers, which are sensitive."""
     relus = [
         (name, layer)
         for name, layer in trunk.named_modules()

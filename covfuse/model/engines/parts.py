@@ -5,16 +5,17 @@ from typing import Literal
 import torch
 
 from covfuse.model.bundle.schema import BundleInfo
-from covfuse.model.engines.cpu import has_int8
+from covfuse.model.engines.hardware import has_int8
 from covfuse.model.engines.int8 import in_int8
-from covfuse.model.engines.run import Run, on_openvino, on_torch
+from covfuse.model.engines.on_openvino import on_openvino
+from covfuse.model.engines.on_torch import Run, on_torch
 from covfuse.model.network.lung_finder import VIEW_SHAPE
 from covfuse.model.network.network import Network
 
 Engine = Literal["openvino", "torch", "cuda"]
 
 
-class Runs:
+class Parts:
     """On OpenVINO, the cores are divided among `streams` slices at once."""
 
     def __init__(

@@ -13,7 +13,7 @@ OTHER = 4
 
 
 @dataclass(frozen=True)
-class Opinion:
+class GateResult:
     quarter_turns: int
     may_be_chest: bool
     """Enough to say what is wrong with the slice, not to score it."""
@@ -41,9 +41,9 @@ class Gate(nn.Module):
         offset = (features[..., :TEXTURE_FEATURES] - self.centre) @ self.whitening
         return self.classifier(features).softmax(-1), offset.square().mean(-1).sqrt()
 
-    def judge(self, features: np.ndarray) -> Opinion:
+    def judge(self, features: np.ndarray) -> GateResult:
         classes, distance = self(torch.from_numpy(features))
-        return Opinion(
+        return GateResult(
             quarter_turns=int(classes.argmax()) % OTHER,
             may_be_chest=bool(classes[OTHER] < 0.5),
             is_upright_chest=bool(classes[0] >= self.min_chest and distance <= self.max_distance),

@@ -16,15 +16,15 @@ Backbone = EvidenceBackbone | WholeBackbone
 class Network(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.lung_finder = LungFinder()
+        self.lung_finder = LungFinder(architecture.lung_finder)
         self.gate = Gate()
         self.vgg16: Backbone
         self.resnet50: Backbone
         if architecture.kind == "paper":
             self.vgg16, self.resnet50 = WholeBackbone.vgg16(), WholeBackbone.resnet50()
         else:
-            self.vgg16 = EvidenceBackbone.vgg16(architecture.vgg_widths)
-            self.resnet50 = EvidenceBackbone.resnet50()
+            self.vgg16 = EvidenceBackbone.vgg16(architecture)
+            self.resnet50 = EvidenceBackbone.resnet50(architecture)
         features = self.vgg16.feature_count + self.resnet50.feature_count
         inputs = architecture.reduced_features or features
         self.fusion = Fusion(features, inputs, architecture.hidden_units)

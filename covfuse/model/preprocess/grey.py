@@ -3,46 +3,68 @@
 import cv2
 import numpy as np
 
+from covfuse.model.bundle.schema import Preprocessing
+from covfuse.model.preprocess.geometry import resize
 from covfuse.scans.slice import Slice
 
-AIR_HU, DENSE_TISSUE_HU = -1024, 250
-LOWEST_LEVEL = -0.15
+MAX_SIDE_PX = 1536
+"""Larger images are shrunk first: they hold no more detail than the scanner gave."""
 
 
-def grey_levels(image: Slice) -> np.ndarray:
-    """The pixels, without the bone, metal and padding that would swamp the range of a CT."""
-    if image.is_hounsfield:
-        return np.clip(image.pixels, AIR_HU, DENSE_TISSUE_HU)
-    return image.pixels
+def square_pixels(scan: Slice, settings: Preprocessing) -> np.ndarray:
+    """The slice undistorted, without the bone, metal and padding that would swamp its range."""
+    grey = np.clip(scan.pixels, *settings.range_hu) if scan.is_hounsfield else scan.pixels
+    spacing = np.array(scan.spacing_mm or (1.0, 1.0))
+    sides = grey.shape * spacing / spacing.min()
+    rows, columns = np.ceil(sides * min(1, MAX_SIDE_PX / sides.max()) - 0.5).clip(min=1).astype(int)
+    return grey if (rows, columns) == grey.shape else resize(grey, (rows, columns))
 
 
-def stretch(image: np.ndarray) -> np.ndarray:
+def stretch(image: np.ndarray, settings: Preprocessing) -> np.ndarray:
     """Bring nearly all of the image into [0, 1]. For use before the lungs are known."""
-    low, high = np.percentile(image[::2, ::2], (2, 98))
+    low, high = np.percentile(image[::2, ::2], settings.stretch_percentiles)
     return np.clip((image - low) / max(high - low, 1e-6), 0, 1).astype(np.float32)
 
 
 def anchors(
-    image: np.ndarray, lung: np.ndarray, shown: np.ndarray | bool = True
+    image: np.ndarray,
+    lung: np.ndarray,
+    settings: Preprocessing,
+    shown: np.ndarray | bool = True,
+    aerated: float | None = None,
 ) -> tuple[float, float]:
-    """The grey of the darkest lung, and of the tissue around the lungs."""
+    """The grey of the darkest lung, and of the tissue around the lungs.
+
+    `aerated` is the lightest grey that the darkest healthy lung has, where the scale is known.
+    Without it, a lung that is hazy throughout is measured against its own haze.
+    """
     smooth = cv2.blur(image, (3, 3))
     inside = (lung > 0.5).astype(np.uint8)
-    near, far = (cv2.dilate(inside, np.ones((size, size), np.uint8)) for size in (5, 17))
+    near, far = (cv2.dilate(inside, np.ones((px, px), np.uint8)) for px in settings.tissue_ring_px)
     ring, air = smooth[(far > near) & shown], smooth[(inside > 0) & shown]
-    darkest = float(np.percentile(air, 3)) if air.size else float(smooth.min())
+    darkest = float(np.percentile(air, settings.darkest_percentile) if air.size else smooth.min())
+    darkest = darkest if aerated is None else min(darkest, aerated)
     tissue = float(np.median(ring)) if ring.size else float(smooth.max())
     return darkest, max(tissue, darkest + 1e-3)
 
 
-def anchored_lungs(
-    image: np.ndarray, lung: np.ndarray, shown: np.ndarray | bool = True
+def anchored(
+    image: np.ndarray,
+    lung: np.ndarray,
+    settings: Preprocessing,
+    shown: np.ndarray | bool = True,
+    aerated: float | None = None,
 ) -> np.ndarray:
-    """0 for the darkest lung and 1 for tissue, and plain tissue away from the lungs.
+    """0 for the darkest lung and 1 for tissue, which also fills what is not `shown`."""
+    darkest, tissue = anchors(image, lung, settings, shown, aerated)
+    return (1 + (image - tissue) / (tissue - darkest) * shown).astype(np.float32)
+
+
+def lungs_alone(levels: np.ndarray, lung: np.ndarray, settings: Preprocessing) -> np.ndarray:
+    """Anchored levels with plain tissue away from the lungs.
 
     Bone, the chest wall and the framing tell hospitals apart, not diseases, so they are erased.
     """
-    darkest, tissue = anchors(image, lung, shown)
-    levels = np.clip((image - darkest) / (tissue - darkest), LOWEST_LEVEL, 1.0)
-    near = cv2.blur(cv2.dilate((lung > 0.3).astype(np.float32), np.ones((13, 13))), (5, 5))
-    return (1 + (levels - 1) * near * shown).astype(np.float32)
+    reach = np.ones((2 * settings.kept_margin_px + 1,) * 2)
+    near = cv2.blur(cv2.dilate((lung > 0.3).astype(np.float32), reach), (5, 5))
+    return (1 + (np.clip(levels, settings.lowest_level, 1) - 1) * near).astype(np.float32)

@@ -42,7 +42,7 @@ def all_that_a_blinded_reader_gets(reader, store):
 
 
 class RefusingModel(ScriptedModel):
-    def predict_slices(self, scans):
+    def predict_slices(self, scans, chest_turns=None):
         return super().predict_slices(replace(scan, pixels=scan.pixels * 0) for scan in scans)
 
 

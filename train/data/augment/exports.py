@@ -58,32 +58,3 @@ def rewindow(image: np.ndarray, rng: Rng) -> np.ndarray:
         _, data = cv2.imencode(".jpg", saved, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])
         saved = np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
     return saved.astype(np.float32) / 255
-
-
-def round_field(image: np.ndarray, lung: np.ndarray, rng: Rng) -> np.ndarray:
-    """The dark corners outside a scanner's round field of view, as wide windows show them."""
-    rows, columns = image.shape
-    field = cv2.dilate((lung > 0.5).astype(np.uint8), np.ones((7, 7), np.uint8))
-    radius = round(max(rows, columns) * rng.uniform(0.48, 0.6))
-    cv2.circle(field, (columns // 2, rows // 2), radius, (1,), -1)
-    lift = rng.uniform(0, 0.55)
-    return ((lift + (1 - lift) * image) * field).astype(np.float32)
-
-
-def screenshot(layers: list[np.ndarray], rng: Rng) -> list[np.ndarray]:
-    """Put the image in a viewer's window, with panels and text."""
-    image, *masks = layers
-    rows, columns = image.shape
-    margins = (rng.uniform(0, [[0.25], [0.55]], (2, 2)) * [[rows], [columns]]).astype(int)
-    ground = float(rng.choice([0, 0, rng.random(), 1]))
-    page = np.pad((image.clip(0, 1) * 255).astype(np.uint8), margins, constant_values=ground * 255)
-    if rng.random() < 0.5:
-        page[:, : int(margins[1, 0] * rng.random())] = rng.integers(256)
-        page[: int(margins[0, 0] * rng.random())] = rng.integers(256)
-    for _ in range(rng.integers(0, 9)):
-        text = "".join(map(chr, rng.integers(48, 91, rng.integers(2, 12))))
-        x = rng.choice([0.02, 0.8]) * page.shape[1]
-        y = (rng.uniform(0.03, 0.18) + rng.choice([0, 0.8])) * page.shape[0]
-        ink = (255 if ground < 0.6 else 0,)
-        cv2.putText(page, text, (int(x), int(y)), 0, rows / rng.uniform(600, 1200), ink)
-    return [page.astype(np.float32) / 255, *(np.pad(mask, margins) for mask in masks)]

@@ -6,22 +6,14 @@ import numpy as np
 from train.data.augment.exports import Rng, smooth_noise
 
 
-def paint_belly(image: np.ndarray, lung: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    """Fat and bowel gas beside the lung, which the lung finder has taken for more lung.
-
-    Returns the image and that wrong lung mask.
-    """
-    away = cv2.distanceTransform((lung < 0.5).astype(np.uint8), cv2.DIST_L2, 3)
-    belly = _blob((away > 4) & (away < 22), rng.uniform(10, 38), rng) * (1 - lung)
-    fat = rng.uniform(0.78, 0.97) + smooth_noise(image.shape, rng.uniform(2, 6), rng) * 0.015
-    organs = np.clip(smooth_noise(image.shape, rng.uniform(8, 30), rng) * 4 - 2, 0, 1)
-    tissue = fat + (1 - fat) * organs
-    for _ in range(rng.integers(4) if belly.max() > 0.5 else 0):
-        gas = _blob(belly > 0.5, float(np.exp(rng.uniform(0.3, 2.6))), rng)
-        tissue = tissue * (1 - gas * rng.uniform(0.5, 1.05))
-    around = cv2.blur(cv2.dilate(belly, np.ones((13, 13))), (5, 5)) * (1 - lung)
-    painted = np.minimum(image, 1 + (tissue - 1) * around)
-    return painted.astype(np.float32), np.clip(lung + belly, 0, 1).astype(np.float32)
+def paint_expiration(image: np.ndarray, lung: np.ndarray, rng: Rng) -> np.ndarray:
+    """The even haze that gathers towards the back of lungs that hold little air."""
+    rows = np.flatnonzero((lung > 0.5).any(1))
+    if len(rows) < 2:
+        return image
+    depth = np.interp(np.arange(len(image)), rows[[0, -1]], (0, 1))[:, None]
+    haze = depth ** rng.uniform(1, 4) * rng.uniform(0.03, 0.17) * lung
+    return (image + haze * np.maximum(1 - image, 0)).astype(np.float32)
 
 
 def paint_dome(image: np.ndarray, lung: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
@@ -38,9 +30,11 @@ def paint_dome(image: np.ndarray, lung: np.ndarray, rng: Rng) -> tuple[np.ndarra
     return painted.astype(np.float32), left.astype(np.float32)
 
 
-def paint_mass(image: np.ndarray, lung: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+def paint_mass(
+    image: np.ndarray, lung: np.ndarray, rng: Rng, largest_px: float = 22
+) -> tuple[np.ndarray, np.ndarray]:
     """One solid, lobed nodule or mass: an opacity that is not COVID. Returns its mask too."""
-    radius = float(np.exp(rng.uniform(np.log(3), np.log(22))))
+    radius = float(np.exp(rng.uniform(np.log(3), np.log(largest_px))))
     mask = _blob(lung > 0.5, radius, rng, spicules=rng.uniform(0, 1.2)) * lung
     painted = image + mask * rng.uniform(0.9, 1) * np.maximum(1 - image, 0)
     return painted.astype(np.float32), (mask > 0.5).astype(np.float32)

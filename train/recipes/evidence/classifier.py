@@ -11,19 +11,17 @@ from covfuse.model.network.network import Network
 from train.data.sample import Sample
 from train.data.split import Split
 from train.recipes.evidence import head
-from train.recipes.evidence.backbone_stages import Prepared, learn_backbone, pooled_features, taught
-from train.recipes.evidence.int8_fit import fit_ceilings
+from train.recipes.evidence.backbones.int8 import fit_ceilings
+from train.recipes.evidence.backbones.stages import Prepared, learn_backbones
 from train.recipes.evidence.settings import Settings
 from train.recipes.evidence.teacher import Teacher
 from train.recipes.fusion_fit import FusionProblem
-from train.recipes.stages import Stage
+from train.recipes.loop import Schedule
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    stages: dict[str, Stage]
-    """By backbone, as are the losses and the ceilings."""
-    losses: dict[str, list[float]]
+    losses: list[float]
     int8_ceilings: dict[str, dict[str, float]]
     problem: FusionProblem
     woa_curve: np.ndarray
@@ -50,25 +48,12 @@ def fit_classifier(
     for data in (training, validation):
         with_lung = [crop.sample for crop in data.crops]
         require_both_classes(with_lung, "show lung. Check that they are axial chest CT")
-    lessons = taught(training, teacher, cache) if teacher else training
-    start = teacher if settings.start_from else None
-    stages, losses = {}, {}
-    for name in network.backbones:
-        stages[name], losses[name] = learn_backbone(network, name, lessons, start, settings, cache)
-
-    # Neighbouring slices are much alike, so every other one stands for their other exports.
-    seen = pooled_features(network, stages, training, cache, slice(0, None, 2), slice(1, None, 2))
-    held_back = pooled_features(network, stages, validation, cache)
-    exported = pooled_features(network, stages, validation, cache, slice(0), slice(None))
-    everything = seen + held_back + exported
-    head.fit_texture(network, seen)
-    # The backbones know their training slices too well for those alone to show what to trust.
-    problem, curve = head.fit_fusion(network, everything, settings.seed)
-    head.fit_backbones_alone(network, held_back + exported)
-    calibration, thresholds = head.calibrate(network, held_back)
-    # Now that the validation patients have served, the probes can learn from them too.
-    head.fit_texture(network, everything)
+    schedule = Schedule(settings.steps, settings.batch_size, settings.seed)
+    losses = learn_backbones(network, training, teacher, bool(settings.start_from), schedule, cache)
+    seen = head.training_features(network, training.crops, settings.seed)
+    problem, curve = head.fit_fusion(network, seen, settings.seed)
     ceilings = {
-        name: fit_ceilings(each.trunk, validation.crops) for name, each in network.backbones.items()
+        name: fit_ceilings(each.trunk, training.crops) for name, each in network.backbones.items()
     }
-    return Fitted(stages, losses, ceilings, problem, curve, calibration, thresholds)
+    held_back = head.Features.of(network, head.truly_labelled(validation.crops))
+    return Fitted(losses, ceilings, problem, curve, *head.calibrate(network, held_back))

@@ -8,6 +8,7 @@ from pathlib import Path
 import covfuse
 from covfuse.errors import InputError
 from covfuse.model.bundle.files import save_bundle
+from covfuse.model.bundle.schema import Architecture
 from covfuse.model.network.network import Network
 from train.credits import SCORED_ONLY
 from train.data.blocks import FOLDS
@@ -15,7 +16,7 @@ from train.data.sample import Sample
 from train.data.split import Split, split_samples
 from train.evaluation.outcomes import Outcome, predict_samples
 from train.recipes.evidence import record
-from train.recipes.evidence.backbone_stages import Prepared
+from train.recipes.evidence.backbones.stages import Prepared
 from train.recipes.evidence.classifier import fit_classifier, require_both_classes
 from train.recipes.evidence.settings import Settings
 from train.recipes.evidence.teacher import Teacher
@@ -37,7 +38,12 @@ def plan_other_folds(samples: Sequence[Sample]) -> list[Fold]:
 
 
 def score_other_folds(
-    network: Network, crops: Prepared, folds: list[Fold], settings: Settings, cache: Path
+    network: Network,
+    architecture: Architecture,
+    crops: Prepared,
+    folds: list[Fold],
+    settings: Settings,
+    cache: Path,
 ) -> list[list[Outcome]]:
     """Each starts from ImageNet, since a `start_from` bundle may have learnt from its slices.
 
@@ -49,7 +55,9 @@ def score_other_folds(
         fitted = fit_classifier(network, crops, split, teacher, shorter, cache)
         if processes().is_main_process:
             folder = cache / f"fold-{number}"
-            save_bundle(folder, network, record.bundle_info(split, shorter, teacher, fitted))
+            save_bundle(
+                folder, network, record.bundle_info(architecture, split, shorter, teacher, fitted)
+            )
             outcomes.append(predict_samples(covfuse.load(folder), split.test))
     return outcomes
 

@@ -1,7 +1,12 @@
 """What a bundle tells about its making: credits, curves, and the figures only training has."""
 
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,25 +14,56 @@ from matplotlib.figure import Figure as Canvas
 from scipy.ndimage import uniform_filter1d
 from scipy.stats import binomtest
 
-from covfuse.model.bundle.schema import BundleInfo, Figure
+from covfuse.model.bundle.schema import Architecture, BundleInfo, Figure
 from covfuse.model.network.network import Network
-from covfuse.model.prediction import BACKBONE_TITLES
 from train.credits import SCORED_ONLY, training_credits
+from train.data.sample import Sample
 from train.data.split import Split
 from train.evaluation.metrics import auc
 from train.evaluation.plots import png
 from train.evaluation.scorecard import REFUSALS
+from train.recipes.evidence.backbones.crops import LabelledCrop
 from train.recipes.evidence.classifier import Fitted
-from train.recipes.evidence.features import Features
-from train.recipes.evidence.settings import ARCHITECTURE, Settings
+from train.recipes.evidence.head import Features, truly_labelled
+from train.recipes.evidence.preprocessing import PREPROCESSING
+from train.recipes.evidence.settings import Settings
 from train.recipes.evidence.teacher import Teacher
 from train.recipes.fusion_fit import ITERATIONS, WHALES, FusionProblem, fit_rivals
+from train.recipes.stages import code_of, fingerprint
 
 OPTIMISERS = "WOA against other fits of the same features"
+LIBRARIES = (
+    *("torch", "torchvision", "accelerate", "openvino", "numpy", "scipy", "scikit-learn"),
+    *("opencv-python-headless", "pillow", "pydicom"),
+)
+
+
+def provenance(samples: Sequence[Sample]) -> dict[str, Any]:
+    """What a repeat of the run would need to match."""
+    sources = dict.fromkeys(sample.source for sample in samples)
+    return {
+        "commit": _commit(),
+        "code_sha256": code_of("train.recipes.evidence.recipe"),
+        "data_sha256": {n: fingerprint(s for s in samples if s.source == n) for n in sources},
+        "libraries": {name: version(name) for name in LIBRARIES},
+    }
+
+
+def _commit() -> str | None:
+    """None outside a clone. It ends in -dirty if the clone has changes."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    with suppress(OSError, subprocess.CalledProcessError):
+        run = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=True)
+        return run.stdout.decode().strip()
+    return None
 
 
 def bundle_info(
-    split: Split, settings: Settings, teacher: Teacher | None, fitted: Fitted
+    architecture: Architecture,
+    split: Split,
+    settings: Settings,
+    teacher: Teacher | None,
+    fitted: Fitted,
 ) -> BundleInfo:
     samples = [*split.train, *split.validation, *split.test]
     uses = {sample.source: "training, calibration and test" for sample in samples}
@@ -36,7 +72,8 @@ def bundle_info(
     failures = Path(__file__).with_name("known_failures.txt").read_text(encoding="utf-8")
     return BundleInfo(
         name=settings.name,
-        architecture=ARCHITECTURE,
+        architecture=architecture,
+        preprocessing=PREPROCESSING,
         calibration=fitted.calibration,
         thresholds=fitted.thresholds,
         int8_ceilings=fitted.int8_ceilings,
@@ -51,9 +88,7 @@ def bundle_info(
             "teacher_sha256": teacher and teacher.info.weights_sha256,
             "started_from_teacher": settings.start_from is not None,
             "slices": {part: len(samples) for part, samples in vars(split).items()},
-            "final_loss": {
-                name: round(float(np.mean(each[-100:])), 4) for name, each in fitted.losses.items()
-            },
+            "final_loss": round(float(np.mean(fitted.losses[-100:])), 4),
             "woa": {
                 "whales": WHALES,
                 "iterations": ITERATIONS,
@@ -63,13 +98,11 @@ def bundle_info(
     )
 
 
-def write_curves(folder: Path, losses: dict[str, list[float]], curve: np.ndarray) -> None:
+def write_curves(folder: Path, losses: list[float], curve: np.ndarray) -> None:
     canvas = Canvas((9, 3.2), layout="constrained")
     tuning, whales = canvas.subplots(1, 2)
-    for (name, each), line in zip(losses.items(), ("-", "--"), strict=True):
-        tuning.plot(uniform_filter1d(each, 100), line, label=BACKBONE_TITLES[name])
+    tuning.plot(uniform_filter1d(losses, 100))
     tuning.set(title="Fine-tuning", xlabel="Step", ylabel="Loss, mean of 100 steps")
-    tuning.legend()
     whales.plot(curve)
     whales.set(title="WOA convergence", xlabel="Iteration", ylabel="Best whale's loss")
     folder.mkdir(exist_ok=True)
@@ -93,17 +126,18 @@ def gate_figures(refused: dict[str, tuple[int, int]]) -> list[Figure]:
 
 
 def optimiser_figures(
-    network: Network, problem: FusionProblem, test: Features, seed: int
+    network: Network, problem: FusionProblem, tested: Sequence[LabelledCrop], seed: int
 ) -> list[Figure]:
-    labels = test.is_covid.numpy()
-    if len(set(labels)) < 2:
+    if len({crop.sample.is_covid for crop in tested}) < 2:
         return []
+    test = Features.of(network, truly_labelled(tested))
+    labels = test.is_covid.numpy()
     rivals = fit_rivals(problem, seed)
     with torch.no_grad():
-        inputs = network.fusion.reduce(test.fused(network))
-        logits = {"WOA": network.fusion(test.fused(network)).numpy()}
+        inputs = network.fusion.reduce(test.fused)
+        logits = {"WOA": network.fusion(test.fused).numpy()}
     logits |= {name: rival(inputs) for name, rival in rivals.items()}
-    basis = f"{len(labels)} test slices with lung, all sources together, before calibration"
+    basis = f"{len(labels)} test slices, all sources together, before calibration"
     figure = partial(Figure, group=OPTIMISERS, basis=basis)
     figures = []
     for name, scores in logits.items():

@@ -12,6 +12,9 @@ ARCHITECTURE = Architecture(
     input_shape=(176, 224),
     hidden_units=3,
     vgg_widths=(16, 16, 32, 32, 64, 80, 96, 128, 128, 128),
+    reduced_features=4,
+    detail_width=24,
+    least_pooled_share=0.25,
 )
 
 
@@ -25,6 +28,7 @@ class Settings:
     start_from: str | None = None
     name: str = "covfuse"
     cross_validation_steps: int = 0
+    held_out: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.steps < 1 or self.batch_size < 1 or self.seed < 0:
@@ -68,6 +72,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="STEPS",
         help="also score the other four folds, each with its own backbones trained for STEPS",
     )
+    group.add_argument(
+        "--hold-out",
+        nargs="+",
+        default=[],
+        metavar="PATIENT",
+        help="put these patients in the test part",
+    )
     group.add_argument("--name", default=Settings.name, help="the bundle's name (%(default)s)")
 
 
@@ -81,4 +92,5 @@ def settings_from(args: argparse.Namespace) -> Settings:
         args.start_from,
         args.name,
         args.cross_validate,
+        tuple(args.hold_out),
     )

@@ -7,7 +7,6 @@ from covfuse.model.bundle.files import load_bundle
 from covfuse.model.bundle.locate import DEFAULT_BUNDLE, locate_bundle
 from covfuse.model.bundle.schema import BundleInfo
 from covfuse.model.network.network import Network
-from train.recipes.evidence.settings import ARCHITECTURE
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Teacher:
     @classmethod
     def load(cls, source: str | None) -> "Teacher":
         network, info = load_bundle(locate_bundle(source or DEFAULT_BUNDLE).folder)
-        if info.architecture != ARCHITECTURE:
+        if info.architecture.kind != "evidence":
             raise InputError(f"{source} was not made by this recipe, so it can't be started from.")
         return cls(network, info)
 

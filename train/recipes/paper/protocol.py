@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from covfuse.errors import InputError
-from covfuse.model.preprocess.crop import square_pixels, whole_image
+from covfuse.model.bundle.schema import Preprocessing
+from covfuse.model.preprocess.crop import whole_image
+from covfuse.model.preprocess.grey import square_pixels
 from covfuse.scans.read import read_slice
 from train.data.sample import Sample
 from train.data.split import Split
@@ -26,7 +28,7 @@ class Images:
 
     @classmethod
     def read(cls, samples: Sequence[Sample], side_px: int) -> "Images":
-        greys = (square_pixels(read_slice(sample.path)) for sample in samples)
+        greys = (square_pixels(read_slice(sample.path), Preprocessing()) for sample in samples)
         pixels = np.array([whole_image(grey, (side_px, side_px)) for grey in greys], np.float32)
         return cls(pixels[:, None], np.array([sample.is_covid for sample in samples], bool))
 

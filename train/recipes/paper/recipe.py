@@ -71,14 +71,15 @@ def _write_bundle(
     sources: list[str],
     settings: PaperSettings,
 ) -> None:
+    # The paper has neither a lung finder nor a gate, and the app needs both.
+    built_in, built_in_info = load_bundle(DEFAULT_BUNDLE)
     architecture = Architecture(
         kind="paper",
         input_shape=(settings.image_px, settings.image_px),
         hidden_units=HIDDEN_UNITS,
+        lung_finder=built_in_info.architecture.lung_finder,
         reduced_features=REDUCED_FEATURES,
     )
-    # The paper has neither a lung finder nor a gate, and the app needs both.
-    built_in, built_in_info = load_bundle(DEFAULT_BUNDLE)
     network = Network(architecture).requires_grad_(False)
     network.lung_finder, network.gate = built_in.lung_finder, built_in.gate
     network.fusion.load_state_dict(head["weights"])
@@ -98,6 +99,7 @@ def _write_bundle(
     info = BundleInfo(
         name="covfuse-paper",
         architecture=architecture,
+        preprocessing=built_in_info.preprocessing,
         calibration=calibration,
         thresholds=fit_thresholds(calibration.p_covid(held_logits), held_labels),
         data=training_credits(dict.fromkeys(sources, "training and test"), built_in_info, BORROWED),

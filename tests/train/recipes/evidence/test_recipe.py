@@ -12,13 +12,14 @@ from covfuse.model.bundle.files import load_bundle, read_info
 from covfuse.model.bundle.locate import locate_bundle
 from covfuse.model.engines.int8 import RoundedWeights, integer_convolutions
 from covfuse.model.model import Model
-from covfuse.model.network.network import Network
 from covfuse.scans.phantom import phantom_slice
 from tests.train.recipes.evidence.tiny import tiny_arguments, train_tiny
 from train.__main__ import main
 from train.evaluation.outcomes import predict_samples
-from train.recipes.evidence import backbone_stages, cross_validation, gate_images, scout
-from train.recipes.evidence.settings import ARCHITECTURE
+from train.recipes.evidence import cross_validation
+from train.recipes.evidence.backbones import stages as backbone_stages
+from train.recipes.evidence.lungs import other_images
+from train.recipes.evidence.lungs import stages as lung_stages
 
 
 def test_class_folders_alone_give_a_model_that_tells_the_classes_apart(
@@ -53,7 +54,7 @@ def test_a_new_bundle_is_ready_for_int8(tiny_bundle):
 
 def test_a_second_run_reuses_every_stage(tiny_bundle, class_folders, diseased_phantom, monkeypatch):
     monkeypatch.delattr(backbone_stages, "finetune")
-    monkeypatch.setattr(backbone_stages, "features_of", lambda *_: pytest.fail("ran again"))
+    monkeypatch.setattr(backbone_stages, "teachers_evidence", lambda *_: pytest.fail("ran again"))
     again = tiny_bundle.parent / "again"
     assert main(tiny_arguments(class_folders, again)) == 0
     first, second = (covfuse.load(f).predict(diseased_phantom.scan) for f in (tiny_bundle, again))
@@ -89,12 +90,12 @@ def test_masks_and_other_images_train_every_part_anew(tmp_path, monkeypatch, mod
     (tmp_path / "manifest.csv").write_text("\n".join(rows))
     (others := tmp_path / "others").mkdir()
     for seed, name in enumerate(["first_1", "first_2", "second_1"]):
-        doodle = gate_images.doodle(np.random.default_rng(seed))
+        doodle = other_images.doodle(np.random.default_rng(seed))
         Image.fromarray((doodle * 255).astype(np.uint8)).save(others / f"{name}.png")
-    for module in (scout, backbone_stages):  # random weights stand in for ImageNet's
+    for module in (lung_stages, backbone_stages):  # random weights stand in for ImageNet's
         monkeypatch.setattr(module, "imagenet", lambda n: torchvision.models.get_model(n).eval())
-    monkeypatch.setattr(scout, "GATE_IMAGES", 200)
-    monkeypatch.setattr(scout, "LUNG_BATCH", 4)
+    monkeypatch.setattr(lung_stages, "GATE_IMAGES", 200)
+    monkeypatch.setattr(lung_stages, "BATCH", 4)
     options = f"--steps 60 --batch-size 1 --not-chest {others} --cache {tmp_path}/cache"
     assert main([str(tmp_path / "manifest.csv"), "--out", f"{tmp_path}/new", *options.split()]) == 0
     network, info = load_bundle(tmp_path / "new")
@@ -109,7 +110,7 @@ def test_cross_validation_scores_each_fold_with_backbones_that_never_saw_it(
 ):
     seen, tested = [], []
 
-    def note_lessons(name, backbone, examples, schedule, checkpoint):
+    def note_lessons(backbones, examples, schedule, checkpoint):
         seen.append(({crop.sample.patient for crop in examples.crops}, schedule.steps))
         return [0.0]
 
@@ -117,17 +118,14 @@ def test_cross_validation_scores_each_fold_with_backbones_that_never_saw_it(
         tested.append({sample.patient for sample in samples})
         return predict_samples(model, samples)
 
-    def untrained(name, crops):
-        return Network(ARCHITECTURE).backbones[name]
-
     monkeypatch.setattr(backbone_stages, "finetune", note_lessons)
-    monkeypatch.setattr(backbone_stages, "_from_imagenet", untrained)
+    monkeypatch.setattr(backbone_stages, "_take_imagenet", lambda *_: None)
     monkeypatch.setattr(cross_validation, "predict_samples", note_tests)
     monkeypatch.setattr(covfuse, "load", lambda f: Model.open(locate_bundle(f), "torch"))
     assert main(tiny_arguments(class_folders, tmp_path / "out", "--cross-validate", 3)) == 0
-    assert [steps for _, steps in seen] == [4] * 2 + [3] * 8
+    assert [steps for _, steps in seen] == [4] + [3] * 4
     assert len(set.union(*tested)) == 8
-    for (patients, _), held_out in zip(seen[2::2], tested, strict=True):
+    for (patients, _), held_out in zip(seen[1:], tested, strict=True):
         assert not patients & held_out
     figures = {each.measure: each for each in read_info(tmp_path / "out").figures}
     assert "of 20 scored slices" in figures["phantoms, five folds: accuracy at 0.5"].basis

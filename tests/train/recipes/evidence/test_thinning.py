@@ -4,7 +4,7 @@ import torch
 
 from covfuse.model.network.backbones import vgg_stages
 from covfuse.model.network.layers import as_imagenet
-from train.recipes.evidence.thinning import thin_vgg
+from train.recipes.evidence.backbones.thinning import thin_vgg
 
 
 @torch.no_grad()

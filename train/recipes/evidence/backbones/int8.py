@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from covfuse.model.engines.int8 import RoundedWeights, integer_convolutions, rounded_relus
-from train.recipes.evidence.crops import LabelledCrop
+from train.recipes.evidence.backbones.crops import LabelledCrop
 
 CEILING_CROPS = 64
 
@@ -21,7 +21,7 @@ def round_weights(trunk: nn.Module) -> None:
 
 
 @torch.no_grad()
-def fit_ceilings(trunk: nn.Module, held_back: Sequence[LabelledCrop]) -> dict[str, float]:
+def fit_ceilings(trunk: nn.Module, crops: Sequence[LabelledCrop]) -> dict[str, float]:
     """Each ReLU's peak on three slices in four. Rarer peaks are cut, for finer steps."""
     names = {layer: name for name, layer in rounded_relus(trunk).items()}
     peaks = defaultdict(list)
@@ -30,8 +30,8 @@ def fit_ceilings(trunk: nn.Module, held_back: Sequence[LabelledCrop]) -> dict[st
         peaks[names[layer]].append(float(output.max()))
 
     hooks = [layer.register_forward_hook(note) for layer in names]
-    for crop in held_back[:: len(held_back) // CEILING_CROPS + 1]:
-        trunk(torch.from_numpy(crop.image)[None, None])
+    for crop in crops[:: len(crops) // CEILING_CROPS + 1]:
+        trunk(torch.from_numpy(crop.as_served)[None, None])
     for hook in hooks:
         hook.remove()
     return {

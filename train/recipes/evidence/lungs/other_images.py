@@ -1,27 +1,20 @@
-"""Made-up images that are not axial chest CT, to add to the few real ones."""
+"""Images that are not axial chest CT: the few real ones, and made-up ones to add to them."""
 
-from itertools import groupby
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from covfuse.model.preprocess.geometry import resize
 from covfuse.model.preprocess.grey import stretch
-from train.data.augment.exports import Rng, screenshot, smooth_noise
-from train.data.sample import Sample
-from train.recipes.evidence.views import read_small
-
-MIN_STACK_SLICES = 30
+from train.data.augment.exports import Rng, smooth_noise
+from train.data.augment.frames import screenshot
+from train.recipes.evidence.preprocessing import PREPROCESSING
 
 
-def read_stacks(samples: list[Sample]) -> list[np.ndarray]:
-    """The volumes among the samples: many whole slices of one patient, listed in order."""
-    stacks = []
-    for _, group in groupby((s for s in samples if s.lung_mask), lambda s: (s.source, s.patient)):
-        slices = [read_small(sample.path) for sample in group]
-        if len(slices) >= MIN_STACK_SLICES and len({each.shape for each in slices}) == 1:
-            stacks.append(np.stack(slices))
-    return stacks
+def source_of(path: Path) -> str:
+    """Files that are not chest CT name their source before the first underscore."""
+    return path.stem.partition("_")[0]
 
 
 def reformat(stack: np.ndarray, rng: Rng) -> np.ndarray:
@@ -34,14 +27,15 @@ def reformat(stack: np.ndarray, rng: Rng) -> np.ndarray:
     view = planes[middle - depth : middle + depth].mean(0)[:: rng.choice([-1, 1])]
     margin = round(view.shape[1] * rng.uniform(0.01, 0.18))
     view = np.ascontiguousarray(view[:, margin:-margin])
-    return stretch(resize(view, (round(view.shape[1] * rng.uniform(0.7, 1.15)), view.shape[1])))
+    shape = (round(view.shape[1] * rng.uniform(0.7, 1.15)), view.shape[1])
+    return stretch(resize(view, shape), PREPROCESSING)
 
 
 def doodle(rng: Rng) -> np.ndarray:
     """Clouds, shapes and text: the stuff of photos, charts and documents."""
     shape = (int(rng.integers(140, 256)), int(rng.integers(140, 256)))
     clouds = [smooth_noise(shape, cell, rng) * rng.random() ** 3 for cell in (2, 9, 60)]
-    image = stretch(np.sum(clouds, axis=0))
+    image = stretch(np.sum(clouds, axis=0), PREPROCESSING)
     image = image * rng.choice([0, 0.3, 1]) + rng.uniform(0, 0.7)
     for _ in range(rng.integers(0, 14)):
         first, second = (tuple(map(int, rng.integers(5, 200, 2))) for _ in range(2))
@@ -50,4 +44,4 @@ def doodle(rng: Rng) -> np.ndarray:
             cv2.ellipse(image, (first, second, float(rng.uniform(0, 180))), grey, width)
         else:
             cv2.rectangle(image, first, second, grey, width)
-    return screenshot([stretch(image)], rng)[0]
+    return screenshot([stretch(image, PREPROCESSING)], rng)[0]

@@ -1,0 +1,1 @@
+"""Trains the lung finder and the gate, which know nothing of COVID."""
