@@ -63,6 +63,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_model_options(parser, default=None)
     app = parser.add_argument_group("the app")
     app.add_argument("--examples", type=Path, metavar="DIR", help="offer these scans as examples")
+    app.add_argument(
+        "--engine",
+        choices=("openvino", "torch", "cuda"),
+        help="what runs the model (default: cuda if a GPU works, else openvino)",
+    )
     app.add_argument("--host", help="address to listen on (default: 127.0.0.1)")
     app.add_argument("--port", type=_port, help="(default: the first free one from 7860)")
     app.add_argument("--root-path", metavar="/PATH", help="the sub-path behind a reverse proxy")
@@ -79,13 +84,28 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 if all was read, 1 if anything failed, 2 if nothing could be run.",
     )
     predict.add_argument(
-        "paths", nargs="+", metavar="PATH", help="a picture, DICOM or NIfTI file, ZIP or folder"
+        "paths", nargs="+", metavar="PATH", help="a picture, DICOM file, volume, ZIP or folder"
     )
     predict.add_argument("--json", action="store_true", help="print a JSON line for each result")
+    predict.add_argument(
+        "--table",
+        type=Path,
+        metavar="FILE",
+        help="save a new CSV with a row and a path for each scan",
+    )
+    predict.add_argument(
+        "--pictures",
+        choices=("auto", "series", "separate"),
+        default="auto",
+        help="whether a folder's pictures are one scan (default: if numbered and alike)",
+    )
     _add_model_options(predict, default=argparse.SUPPRESS)  # or it would undo those before it
     reports = predict.add_argument_group("to save for each result, in DIR")
     for name, description in REPORTS.items():
         reports.add_argument(f"--{name}", type=Path, metavar="DIR", help=description)
+    reports.add_argument(
+        "--names", action="store_true", help="put paths, which may name patients, in the reports"
+    )
     predict.set_defaults(run=_predict)
 
     add_review_commands(commands)
@@ -117,6 +137,7 @@ def _serve(args: argparse.Namespace) -> int:
     launch(
         args.model,
         revision=args.revision,
+        engine=args.engine,
         examples=args.examples,
         host=args.host,
         port=args.port,
@@ -127,7 +148,10 @@ def _serve(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
-    from covfuse.cli.predict import Batch
+    from covfuse.cli.predict import Batch, Options
 
     folders = {name: folder for name in REPORTS if (folder := getattr(args, name))}
-    return Batch(args.model, args.revision, args.json, folders).run(args.paths)
+    options = Options(
+        args.model, args.revision, args.pictures, args.json, args.table, folders, args.names
+    )
+    return Batch(options).run(args.paths)

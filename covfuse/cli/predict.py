@@ -5,24 +5,28 @@ import os
 import posixpath
 import signal
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 import covfuse
-from covfuse.cli.save import save_report
+from covfuse.cli.save import Table, first_free_number, save_report
 from covfuse.cli.startup import collection_paused
-from covfuse.cli.text import describe
 from covfuse.errors import InputError
 from covfuse.model.series import SliceResult, score_series
 from covfuse.model.series_prediction import SeriesPrediction
+from covfuse.reports.naming import Naming
 from covfuse.reports.records import result_record
-from covfuse.reports.wording import CAVEATS
+from covfuse.reports.scan_table import PatientLabels, result_cells, scan_cells
+from covfuse.reports.summary import summarise
+from covfuse.reports.wording import CAVEATS, TABLE_IDENTIFIES, percent
 from covfuse.scans.discovery.listing import entry_for
+from covfuse.scans.discovery.picture_series import Pictures
 from covfuse.scans.discovery.studies import split_studies
 from covfuse.scans.entry import Entry, Skipped, printable
 from covfuse.scans.series import Series
@@ -32,44 +36,51 @@ if TYPE_CHECKING:
     from covfuse.model.model import Model
 
 
+@dataclass(frozen=True)
+class Options:
+    model: str | None
+    revision: str | None
+    pictures: Pictures
+    as_json: bool
+    table: Path | None
+    folders: Mapping[str, Path]
+    """Where to save each kind of report."""
+    with_paths: bool
+
+
 class Batch:
-    def __init__(
-        self, model: str | None, revision: str | None, as_json: bool, folders: Mapping[str, Path]
-    ) -> None:
-        """`folders` says where to save each kind of report."""
-        self._source, self._revision = model, revision
-        self._as_json, self._folders = as_json, folders
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._numbers = count(first_free_number(options.folders))
+        self._table = Table(options.table) if options.table else None
+        self._patients = PatientLabels()
         self._results = self._failures = 0
 
     @cached_property
     def _model(self) -> "Model":
         with collection_paused():
-            return covfuse.load(self._source, revision=self._revision)
+            return covfuse.load(self._options.model, revision=self._options.revision)
 
     def run(self, paths: Sequence[str]) -> int:
         """The exit status: 1 if anything failed. A refusal is a result, not a failure."""
         _interrupt_when_stopped()
-        for folder in self._folders.values():
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                tempfile.TemporaryFile(dir=folder).close()
-            except OSError as error:
-                raise InputError(f"Reports can't be saved in {folder}: {error.strerror}.") from None
         for path in tqdm(paths, unit="path", leave=False, disable=len(paths) == 1 or None):
             before = self._results + self._failures
             for entries in split_studies(entry_for(path)) if path else ():
                 self._score_upload(path, entries)
             if self._results + self._failures == before:
                 self._fail(path, f"{printable(path) or 'An empty path'} holds no axial CT slice.")
-        if self._results and not self._as_json:
+        if self._results and not self._options.as_json:
             _remark(" ".join(CAVEATS))
+        if self._table:
+            _remark(f"Saved {self._options.table}. {TABLE_IDENTIFIES}")
         if self._failures and self._results + self._failures > 1:
             _remark(f"Results: {self._results:,}. Failures: {self._failures:,}.")
         return 1 if self._failures else 0
 
     def _score_upload(self, given: str, entries: list[Entry]) -> None:
         try:
-            upload = read_entries(entries)
+            upload = read_entries(entries, pictures=self._options.pictures)
         except NothingToScore as nothing:
             self._report_skipped(given, nothing.skipped)
         except InputError as error:
@@ -86,7 +97,8 @@ class Batch:
             progress.update()
             frame = series.frames[result.index]
             if result.scan.ruled_out and not frame.ruled_out:
-                self._fail(_on_disk(given, frame.name), _as_typed(given, result.scan.ruled_out))
+                message = f"{_as_typed(given, frame.name)}: {result.scan.ruled_out}"
+                self._fail(_on_disk(given, frame.name), message)
 
         model = self._model
         hidden = len(series) == 1 or None  # None: shown only on a terminal
@@ -95,20 +107,30 @@ class Batch:
 
     def _report(self, given: str, result: SeriesPrediction) -> None:
         self._results += 1
-        file = _on_disk(given, posixpath.commonpath([f.name for f in result.series.frames]))
-        name = _as_typed(given, result.name)
-        saved = self._save(file, name, result)
-        if not self._as_json:
-            _print(describe(name, result, saved))
-            return
-        record = result_record(result, self._model.version)
-        _print(json.dumps({"file": file, **record, **({"saved": saved} if self._folders else {})}))
+        options, version = self._options, self._model.version
+        file, name = _on_disk(given, result.series.path), _as_typed(given, result.name)
+        naming = Naming(next(self._numbers), options.with_paths)
+        patient = self._patients.of(result.series)
+        if self._table:
+            cells = scan_cells(result.series, naming, patient) | result_cells(result, version)
+            self._table.add(cells | {"file": file})
+        saved = self._save(file, name, result, naming)
+        if options.as_json:
+            record = {"file": file, "scan": naming.label, **result_record(result, version)}
+            _print(json.dumps(record | ({"saved": saved} if options.folders else {})))
+        else:
+            _print(_describe(name, result, saved))
+        if result.series.is_stacked_by_guess:
+            _remark(f"{name}: taken as one scan. To score each picture, add --pictures separate.")
 
-    def _save(self, file: str, name: str, result: SeriesPrediction) -> list[str]:
+    def _save(self, file: str, name: str, result: SeriesPrediction, naming: Naming) -> list[str]:
         saved = []
-        for kind, folder in self._folders.items():
+        for kind, folder in self._options.folders.items():
             try:
-                path, warning = save_report(kind, folder, result, self._model)
+                path, warning = save_report(kind, folder, result, naming, self._model)
+            except InputError as error:
+                self._fail(file, f"{name}: {error}")
+                continue
             except OSError as error:
                 self._fail(file, f"{name} could not be saved in {folder}: {error.strerror}.")
                 continue
@@ -128,8 +150,26 @@ class Batch:
     def _fail(self, file: str, message: str) -> None:
         self._failures += 1
         _remark(f"Failed: {message}")
-        if self._as_json:
+        if self._table:
+            self._table.add({"file": file, "error": message})
+        if self._options.as_json:
             _print(json.dumps({"file": file, "verdict": None, "p_covid": None, "error": message}))
+
+
+def _describe(name: str, result: SeriesPrediction, saved: Sequence[str]) -> str:
+    summary = summarise(result)
+    headline = f"{name}: {summary.verdict}"
+    if summary.p_covid is not None:
+        headline += f" (probability of COVID {percent(summary.p_covid)})"
+    details = list(summary.remarks)
+    if len(result.slices) > 1 and result.key_slices:
+        numbers = ", ".join(str(index + 1) for index in result.key_slices)
+        details.append(f"{len(result.slices):,} slices. Key slices: {numbers}.")
+    if summary.affected_shares:
+        shares = (f"{lung.lower()} {share:.0%}" for lung, share in summary.affected_shares.items())
+        details.append(f"Opaque, from any cause: {', '.join(shares)}.")
+    details += [f"Saved {path}" for path in saved]
+    return "\n  ".join([headline, *details])
 
 
 def _interrupt_when_stopped() -> None:

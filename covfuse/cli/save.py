@@ -1,28 +1,57 @@
-"""Saves a result's reports. Nothing that exists is overwritten, and nothing is left half done."""
+"""Saves reports and the table. Nothing is overwritten, and no report is left in part."""
 
-import re
 import shutil
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from covfuse.errors import InputError
+from covfuse.files import atomic_write
 from covfuse.model.series_prediction import SeriesPrediction
+from covfuse.reports.csv_file import csv_bytes, csv_lines
+from covfuse.reports.naming import Naming, number_in
 from covfuse.reports.panels import key_slices_png
+from covfuse.reports.scan_table import COLUMNS, table_row
 from covfuse.reports.slice_table import slices_csv
 
 if TYPE_CHECKING:
     from covfuse.model.model import Model
 
-MAX_STEM_LENGTH = 60
+
+class Table:
+    """Gains a row as each scan ends, so that a run that is stopped still has its key."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _or_stop(f"The table can't be saved as {path}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(csv_bytes(COLUMNS, []))
+
+    def add(self, cells: dict[str, Any]) -> None:
+        with _or_stop(f"The table {self._path} is incomplete"), self._path.open("ab") as file:
+            file.write(csv_lines([table_row(cells)]))
+
+
+def first_free_number(folders: Mapping[str, Path]) -> int:
+    """Makes the report folders. Labels go on from an earlier run's, so none names two scans."""
+    numbers = [0]
+    for folder in folders.values():
+        with _or_stop(f"Reports can't be saved in {folder}"):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            numbers += [number_in(path.name) for path in folder.iterdir()]
+    return max(numbers) + 1
 
 
 def save_report(
-    kind: str, folder: Path, result: SeriesPrediction, model: "Model"
+    kind: str, folder: Path, result: SeriesPrediction, naming: Naming, model: "Model"
 ) -> tuple[Path, str | None]:
     """The new file or folder, and a warning about it."""
-    name = result.series.mask(result.name)
-    stem = folder / (re.sub(r"[^\w-]+", "_", name)[-MAX_STEM_LENGTH:].strip("_-") or "scan")
+    stem = folder / naming.file_stem(result.name)
     # The libraries for DICOM and PDF are slow to import.
     if kind == "dicom":
         from covfuse.reports.dicom import dicom_files, link_warning
@@ -31,22 +60,26 @@ def save_report(
     if kind == "pdf":
         from covfuse.reports.pdf import report_pdf
 
-        suffix, content = ".pdf", report_pdf(result, model.version, model.info.thresholds)
+        suffix, content = ".pdf", report_pdf(result, model.version, model.info.thresholds, naming)
     elif kind == "csv":
-        suffix, content = ".csv", slices_csv(result, model.version)
+        suffix, content = ".csv", slices_csv(result, model.version, naming)
     else:
         suffix, content = ".png", key_slices_png(result)
     return _save_file(stem, suffix, content), None
 
 
+@contextmanager
+def _or_stop(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{what}: {error.strerror}.") from None
+
+
 def _save_file(stem: Path, suffix: str, content: bytes) -> Path:
     path = _unused(stem, suffix)
-    path.touch(exist_ok=False)
-    try:
-        path.write_bytes(content)
-    except BaseException:
-        path.unlink()
-        raise
+    with atomic_write(path, durable=False) as draft:
+        draft.write_bytes(content)
     return path
 
 

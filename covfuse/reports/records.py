@@ -38,7 +38,7 @@ def slice_rows(result: SeriesPrediction) -> list[dict[str, Any]]:
     return [
         {
             "slice": index + 1,
-            "file": frame.name,
+            "file": frame.name or None,
             "frame": None if frame.number is None else frame.number + 1,
             "position_mm": _number(frame.position_mm),
             **_slice_fields(prediction),

@@ -15,6 +15,8 @@ class Summary:
     """The reason for the verdict, if it has one, and the warnings."""
     affected_shares: dict[str, float]
     """By a label such as "Right lung"."""
+    extent: float | None
+    """The opaque share of both lungs together."""
     key_slices: tuple[int, ...]
     """At least one, so that a refusal too shows what it is about."""
 
@@ -33,5 +35,6 @@ def summarise(result: SeriesPrediction) -> Summary:
         result.p_covid,
         tuple(dict.fromkeys((*remarks, *result.warnings))),
         {label: share for label, share in shares.items() if share is not None},
+        result.slices[0].affected_share,
         result.key_slices or (len(result.slices) // 2,),
     )

@@ -1,5 +1,7 @@
 """What a result is called, the same on the page and in every report."""
 
+from collections.abc import Iterable
+
 from covfuse.model.prediction import Prediction, Verdict
 
 HEADLINES: dict[Verdict, str] = {
@@ -29,6 +31,9 @@ NO_HEAT = (
 )
 AFFECTED_SHARE = "Share of the lung that looks opaque, from any cause"
 DICOM_IDENTIFIES = "Keeps the patient's name and ID, so that it can join the study in PACS."
+TABLE_IDENTIFIES = (
+    "The table holds file names, which may name patients. It is the key to the reports' labels."
+)
 
 
 def slice_remarks(prediction: Prediction) -> list[str]:
@@ -41,8 +46,21 @@ def slice_remarks(prediction: Prediction) -> list[str]:
     return [each for each in remarks if each]
 
 
-def percent(share: float) -> str:
-    """A probability in whole percent, never rounded to a certainty."""
-    if share < 0.01:
+def percent(share: float, thresholds: Iterable[float] = ()) -> str:
+    """In whole percent, never rounded to a certainty, nor up to a threshold that it is under."""
+    return _written(_whole_percent(share, thresholds))
+
+
+def percent_against(share: float, thresholds: Iterable[float] = ()) -> str:
+    """What `percent` leaves of a hundred."""
+    return _written(100 - _whole_percent(share, thresholds))
+
+
+def _whole_percent(share: float, thresholds: Iterable[float]) -> int:
+    return min([round(100 * share), *(round(100 * t) - 1 for t in thresholds if share < t)])
+
+
+def _written(whole: int) -> str:
+    if whole < 1:
         return "<1%"
-    return ">99%" if share > 0.99 else f"{share:.0%}"
+    return ">99%" if whole > 99 else f"{whole}%"

@@ -1,9 +1,9 @@
 """One file of an upload, and why it may be left out."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from covfuse.errors import InputError
@@ -29,30 +29,47 @@ class Entry:
         object.__setattr__(self, "name", printable(self.name))
 
 
+class Nature(Enum):
+    """What a skipped file is, where that helps to judge the files around it."""
+
+    CD_INDEX = auto()
+    PROGRAM = auto()
+    UNKNOWN = auto()
+    """Empty, or of no known format."""
+
+
 @dataclass(frozen=True)
 class Skipped:
-    """A file, or a series of files, that is not scored."""
+    """A file, or several with one cause, that is not scored."""
 
     name: str
     cause: str
+    """Completes a sentence that starts with the name."""
     is_failure: bool = False
     """True if it may have held a chest slice but could not be read. A scout is no failure."""
+    advice: str = ""
+    """What to send instead."""
+    nature: Nature | None = None
+    file_count: int = 1
 
     @property
     def reason(self) -> str:
-        return f"{self.name} {self.cause}"
+        others = self.file_count - 1
+        more = f"The same goes for {others:,} more." if others else ""
+        return " ".join(filter(None, (self.name, self.cause, self.advice, more)))
 
 
 class Unreadable(Exception):
-    """Raised by the readers. The cause completes a sentence that starts with the file's name."""
+    """Raised by the readers, which don't know the file's name. The fields are Skipped's."""
 
-    def __init__(self, cause: str, is_failure: bool = True) -> None:
-        super().__init__(cause, is_failure)
-        self.cause = cause
-        self.is_failure = is_failure
+    def __init__(
+        self, cause: str, is_failure: bool = True, advice: str = "", nature: Nature | None = None
+    ) -> None:
+        super().__init__(cause, is_failure, advice, nature)
+        self.cause, self.is_failure, self.advice, self.nature = cause, is_failure, advice, nature
 
     def skipped(self, name: str) -> Skipped:
-        return Skipped(name, self.cause, self.is_failure)
+        return Skipped(name, self.cause, self.is_failure, self.advice, self.nature)
 
 
 def damaged(kind: str) -> Unreadable:
@@ -72,7 +89,5 @@ def parsing(kind: str) -> Iterator[None]:
         raise Unreadable("does not exist.") from None
     except PermissionError:
         raise Unreadable("can't be opened: permission is denied.") from None
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise InputError("The disk is too full to unpack the upload.") from None
+    except Exception:
         raise damaged(kind) from None

@@ -1,5 +1,6 @@
 """Slices of one scan in anatomical order. Pixels stay on disk until they are asked for."""
 
+import posixpath
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -7,12 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covfuse.scans import workers
-from covfuse.scans.discovery.scratch import Scratch
 from covfuse.scans.entry import Unreadable
-from covfuse.scans.formats.decode import decode
+from covfuse.scans.formats.decode import THE_FILE, decode
 from covfuse.scans.formats.grey_levels import AIR_HU
-from covfuse.scans.frame import Frame
-from covfuse.scans.privacy import Mask
+from covfuse.scans.frame import Frame, GeometryDoubt, Patient
+from covfuse.scans.scratch import Scratch
 from covfuse.scans.slice import Slice
 
 if TYPE_CHECKING:
@@ -30,13 +30,15 @@ class Series:
     """Made from file names and the series number, never from a header's text."""
     frames: tuple[Frame, ...] = field(repr=False)
     notes: tuple[str, ...] = ()
-    """What the reader had to assume, in sentences for the user."""
+    """What the reader had to assume, in sentences for the user. They name no file."""
     scratch: Scratch | None = field(default=None, repr=False)
     """Keeps the unpacked files for as long as the series is in use."""
     decoded: Slice | None = field(default=None, repr=False)
     """The slice of an upload that holds no other: it was decoded to check it."""
-    mask: Mask = field(default_factory=Mask, repr=False)
-    """Hides the upload's patients in a file name."""
+    patient: Patient | None = field(default=None, repr=False)
+    """Only to tell patients apart. None where no header names one."""
+    is_stacked_by_guess: bool = False
+    """These are pictures, and only their names and their likeness say that they are one scan."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -47,10 +49,18 @@ class Series:
         positions = tuple(f.position_mm for f in self.frames if f.position_mm is not None)
         return positions if len(positions) == len(self) else None
 
-    def masked(self) -> "Series":
-        """The same slices, under names that don't give the patient away."""
-        frames = tuple(replace(frame, name=self.mask(frame.name)) for frame in self.frames)
-        return replace(self, name=self.mask(self.name), frames=frames, mask=Mask())
+    @property
+    def path(self) -> str:
+        """Inside the upload: its one file, or the folder that its files share."""
+        return posixpath.commonpath([frame.name for frame in self.frames])
+
+    @property
+    def geometry_doubt(self) -> GeometryDoubt | None:
+        return self.frames[0].geometry_doubt
+
+    def labelled(self, label: str) -> "Series":
+        """The same slices with no text from any path, which may name the patient."""
+        return replace(self, name=label, frames=tuple(replace(f, name="") for f in self.frames))
 
     def read(self, index: int) -> Slice:
         """One slice. If it can't be decoded it is blank, and `ruled_out` says why."""
@@ -70,7 +80,7 @@ class Series:
                 is_hounsfield,
                 frame.spacing_mm,
                 frame.position_mm,
-                ruled_out=error.skipped(frame.name).reason,
+                ruled_out=error.skipped(THE_FILE).reason,
             )
 
     def slices(self) -> Generator[Slice]:

@@ -20,4 +20,7 @@ class Slice:
     coloured_share: float = 0.0
     """The share of the source picture's pixels that had a clear hue."""
     ruled_out: str | None = None
-    """Why the slice must not be scored whatever its pixels show, such as a scout's header."""
+    """Why the slice must not be scored whatever its pixels show, such as a scout's header.
+
+    It names no file, since it ends up in reports.
+    """

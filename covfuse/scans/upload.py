@@ -2,30 +2,33 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import get_args
+
+import numpy as np
 
 from covfuse.errors import InputError
 from covfuse.scans import workers
-from covfuse.scans.discovery.companions import without_extras
+from covfuse.scans.discovery.companions import without_companions
 from covfuse.scans.discovery.dicom_series import dicom_series
 from covfuse.scans.discovery.groups import grouped, skip_all
-from covfuse.scans.discovery.listing import entries_for, natural_order, walk
-from covfuse.scans.discovery.picture_series import picture_series
-from covfuse.scans.discovery.scratch import Scratch
-from covfuse.scans.discovery.survey import Survey, survey
+from covfuse.scans.discovery.inventory import Inventory, take_inventory
+from covfuse.scans.discovery.listing import entries_for, natural_order, walk, with_voxels
+from covfuse.scans.discovery.picture_series import Pictures, picture_series
+from covfuse.scans.discovery.volume_series import volume_series
 from covfuse.scans.entry import Entry, Skipped, Unreadable
 from covfuse.scans.formats.decode import check_decodes, decode
-from covfuse.scans.formats.kinds import SEND_CD, WHAT_IS_READ
 from covfuse.scans.frame import SEND_AXIAL
 from covfuse.scans.limits import check_slice_count
-from covfuse.scans.privacy import Mask
+from covfuse.scans.scratch import Scratch
 from covfuse.scans.series import Series
 
-UploadSource = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+UploadSource = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | np.ndarray
 
 MAX_LISTED = 8
-UNORIENTED = "The volume has no affine, so its left and right and its head end are assumed."
+ARRAY_NAME = "The volume"
 
 
 class NothingToScore(InputError):
@@ -41,8 +44,6 @@ class Upload:
     skipped: tuple[Skipped, ...] = ()
     """Failures first."""
     scratch: Scratch = field(default_factory=Scratch, repr=False)
-    mask: Mask = field(default_factory=Mask, repr=False)
-    """Hides its patients in any other file name."""
 
     def close(self) -> None:
         """Delete what was unpacked. This also happens once no series is in use."""
@@ -55,48 +56,71 @@ class Upload:
         self.close()
 
 
-def read_upload(source: UploadSource, *, hide_patients: bool = False) -> Upload:
+def read_upload(
+    source: UploadSource, *, spacing_mm: Sequence[float] | None = None, pictures: Pictures = "auto"
+) -> Upload:
     """Find the series in files, folders and archives. DICOM series are not decoded yet.
 
-    With `hide_patients`, no name, reason or error holds a patient's name, ID or birth date.
+    An array is (slices, rows, columns) from the head down, with `spacing_mm` in the same order.
     """
+    if isinstance(source, np.ndarray) and source.dtype.kind not in "OU":
+        return _gather(partial(_array_inventory, source, spacing_mm), pictures, Scratch())
+    if spacing_mm is not None:
+        raise InputError("spacing_mm is for an array. A file states its own spacing.")
     given = (
         list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     )
     if not all(isinstance(path, str | os.PathLike) and path != "" for path in given):
-        raise InputError("A series is read from a file, a folder or a list of them.")
-    return read_entries(walk(entries_for(given)), hide_patients=hide_patients)
+        raise InputError("A series is read from a file, a folder, a list of them or a 3-D array.")
+    return read_entries(walk(with_voxels(entries_for(given))), pictures=pictures)
 
 
-def read_entries(entries: Iterable[Entry], *, hide_patients: bool = False) -> Upload:
-    scratch = Scratch()
+def read_entries(
+    entries: Iterable[Entry], *, pictures: Pictures = "auto", scratch: Scratch | None = None
+) -> Upload:
+    return _gather(partial(take_inventory, entries), pictures, scratch or Scratch())
+
+
+def _gather(find: Callable[[Scratch], Inventory], pictures: Pictures, scratch: Scratch) -> Upload:
+    if pictures not in get_args(Pictures):
+        raise InputError(f"pictures is one of {', '.join(get_args(Pictures))}, not {pictures!r}.")
     try:
-        found = survey(entries, scratch)
-        series, skipped = _all_series(found)
-        mask = Mask(found.patients)
-        series = [replace(each, scratch=scratch, mask=mask) for each in series]
-        if hide_patients:
-            series = [each.masked() for each in series]
-            skipped = [replace(item, name=mask(item.name)) for item in skipped]
+        series, skipped = _all_series(find(scratch), pictures)
+        series = [replace(each, scratch=scratch, notes=_notes(each)) for each in series]
         series = _decodable(_scorable(series, skipped), skipped)
         if not series:
             raise _nothing_to_score(_summarised(skipped))
     except BaseException:
         scratch.close()
         raise
-    skipped = [item if item.is_failure else _without_advice(item) for item in skipped]
-    return Upload(tuple(_named_apart(series)), _summarised(skipped), scratch, mask)
+    # Someone whose study was read need not be told what to send.
+    skipped = [item if item.is_failure else replace(item, advice="") for item in skipped]
+    return Upload(tuple(_named_apart(series)), _summarised(skipped), scratch)
 
 
-def _all_series(found: Survey) -> tuple[list[Series], list[Skipped]]:
+def _array_inventory(
+    values: np.ndarray, spacing_mm: Sequence[float] | None, scratch: Scratch
+) -> Inventory:
+    from covfuse.scans.formats.volumes.volume import split_array  # nibabel is slow to import
+
+    try:
+        frames = split_array(values, spacing_mm, ARRAY_NAME, scratch.new_folder())
+    except Unreadable as error:
+        return Inventory(skipped=[error.skipped(ARRAY_NAME)])
+    return Inventory(volumes=[frames])
+
+
+def _all_series(found: Inventory, choice: Pictures) -> tuple[list[Series], list[Skipped]]:
     scans = dicom_series(found.dicom, found.skipped)
-    pictures, skipped = without_extras(found.pictures, found.skipped, scans)
-    for frames in found.volumes:
-        scans.append(
-            Series(frames[0].name, tuple(frames), () if frames[0].is_oriented else (UNORIENTED,))
-        )
-    loose = picture_series(pictures, found.paged)
+    pictures, skipped = without_companions(found.pictures, found.skipped, scans)
+    scans += [series for frames in found.volumes for series in volume_series(frames)]
+    loose = picture_series(pictures, found.paged, choice)
     return scans + sorted(loose, key=lambda series: natural_order(series.frames[0].name)), skipped
+
+
+def _notes(series: Series) -> tuple[str, ...]:
+    doubt = series.geometry_doubt
+    return (doubt.value, *series.notes) if doubt else series.notes
 
 
 def _scorable(found: list[Series], skipped: list[Skipped]) -> list[Series]:
@@ -105,7 +129,7 @@ def _scorable(found: list[Series], skipped: list[Skipped]) -> list[Series]:
     kept = []
     for series in found:
         if (cause := series.frames[0].ruled_out) and not is_alone:
-            skipped.append(skip_all(series.frames, cause))
+            skipped.append(skip_all(series.frames, cause, SEND_AXIAL))
             continue
         try:
             check_slice_count(len(series))
@@ -140,20 +164,13 @@ def _named_apart(found: list[Series]) -> Iterator[Series]:
         yield replace(series, name=series.name + suffix)
 
 
-def _without_advice(item: Skipped) -> Skipped:
-    """Someone whose study was read need not be told what to send."""
-    cause = item.cause
-    for advice in (SEND_AXIAL, SEND_CD, WHAT_IS_READ):
-        cause = cause.replace(f" {advice}", "")
-    return replace(item, cause=cause)
-
-
 def _summarised(skipped: list[Skipped]) -> tuple[Skipped, ...]:
     """Every failure by name, but a viewer's hundreds of files in a line or two."""
     lines = [item for item in skipped if item.is_failure]
     harmless = (item for item in skipped if not item.is_failure)
     for alike in grouped(harmless, lambda item: item.cause):
-        lines += alike if len(alike) <= MAX_LISTED else [skip_all(alike, alike[0].cause)]
+        together = replace(alike[0], file_count=sum(item.file_count for item in alike))
+        lines += alike if len(alike) <= MAX_LISTED else [together]
     return tuple(lines)
 
 

@@ -27,8 +27,8 @@ def default_window(scan: Slice) -> Window:
     return Window(level=(low + high) / 2, width=max(high - low, 1))
 
 
-def display_grey(scan: Slice) -> np.ndarray:
-    """uint8 at the slice's own size, in its default window."""
-    window = default_window(scan)
+def display_grey(scan: Slice, window: Window | None = None) -> np.ndarray:
+    """uint8 at the slice's own size, by default in its default window."""
+    window = window or default_window(scan)
     grey = (scan.pixels.astype(np.float32) - window.level) * (255 / window.width) + 127.5
     return grey.clip(0, 255).round().astype(np.uint8)

@@ -9,9 +9,11 @@ import faulthandler
 import importlib
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,6 +29,8 @@ Result = TypeVar("Result")
 WORKERS_PER_JOB = min(max((os.cpu_count() or 1) // 4, 2), 4)
 MAX_WORKERS = WORKERS_PER_JOB + 2
 """More than one job takes, so that a long series leaves room for someone's single slice."""
+LONG_WORKERS = 2
+"""Besides those, for unpacking large files, which would otherwise take them all."""
 MEMORY_BYTES = 2 * 1024**3
 """Of address space, a quarter of which the libraries take."""
 TIMEOUT_S = 60
@@ -35,9 +39,10 @@ _READER = "covfuse.scans.upload"
 _SLOW_PARSERS = (
     "covfuse.scans.formats.dicom.header",
     "covfuse.scans.formats.dicom.pixels",
-    "covfuse.scans.formats.volumes",
+    "covfuse.scans.formats.volumes.nifti",
 )
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
+_KILLED = -getattr(signal, "SIGKILL", signal.SIGTERM)
 _READY = b"covfuse is ready\n"
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
@@ -62,7 +67,7 @@ class _Worker(subprocess.Popen[bytes]):
         assert self.stdin and self.stdout
         # Or a broken installation would look like damaged files.
         self.is_ready = self.is_ready or any(line.endswith(_READY) for line in self.stdout)
-        if not self.is_ready:
+        if not self.is_ready and not self.was_killed():
             modules = ", ".join([_READER, *_SLOW_PARSERS])
             raise RuntimeError(
                 "The process that decodes scans could not start. "
@@ -71,6 +76,12 @@ class _Worker(subprocess.Popen[bytes]):
         pickle.dump(task, self.stdin, pickle.HIGHEST_PROTOCOL)
         self.stdin.flush()
         return pickle.load(self.stdout)
+
+    def was_killed(self) -> bool:
+        """From outside, as when the system runs out of memory."""
+        with suppress(subprocess.TimeoutExpired):
+            self.wait(1)
+        return self.returncode == _KILLED
 
     def stop(self) -> None:
         self.kill()
@@ -85,6 +96,7 @@ class _Pool:
     def reset(self) -> None:
         self.idle: list[_Worker] = []
         self.places = threading.Semaphore(MAX_WORKERS)
+        self.long_places = threading.Semaphore(LONG_WORKERS)
 
     def take(self) -> _Worker:
         with suppress(IndexError):
@@ -104,22 +116,36 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)  # a child must not share its parent's pipes
 
 
-def call(function: Callable[..., Result], *arguments: object, timeout_s: int = TIMEOUT_S) -> Result:
+def call(
+    function: Callable[..., Result],
+    *arguments: object,
+    timeout_s: int = TIMEOUT_S,
+    is_long: bool = False,
+) -> Result:
     """`function(*arguments)` in a worker. Raises Unreadable if it crashes or runs out of time."""
-    with _pool.places:
-        worker = _pool.take()
-        try:
-            result, error = worker.ask((function, arguments, timeout_s))
-        except (EOFError, OSError, pickle.UnpicklingError):
-            worker.stop()
-            raise Unreadable("is damaged: it crashed or stalled the decoder.") from None
-        except BaseException:
-            worker.stop()
-            raise
-        _pool.idle.append(worker)
-    if error:
-        raise error
-    return result
+    task = function, arguments, timeout_s
+    with _pool.long_places if is_long else _pool.places:
+        # A worker can die through no fault of the file, so a new one has a second try.
+        for take in (_pool.take, _Worker):
+            worker, started = take(), time.monotonic()
+            try:
+                result, error = worker.ask(task)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                is_killed = worker.was_killed()
+                worker.stop()
+                if time.monotonic() - started >= timeout_s:
+                    break
+            except BaseException:
+                worker.stop()
+                raise
+            else:
+                _pool.idle.append(worker)
+                if error:
+                    raise error
+                return result
+    if is_killed:
+        raise Unreadable("was not read: its decoder was killed twice. Memory may be short.")
+    raise Unreadable("is damaged: it crashed or stalled the decoder.")
 
 
 def map_ahead(

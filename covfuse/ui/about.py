@@ -10,8 +10,7 @@ from covfuse.model.bundle.files import bundle_files
 from covfuse.model.model import Model
 from covfuse.reports.figures import figure_groups
 from covfuse.reports.wording import CAVEATS
-from covfuse.ui.templating import render
-from covfuse.ui.widget import ROUTES_PREFIX
+from covfuse.ui.widget import ROUTES_PREFIX, render
 
 
 def build_about_tab(model: Model) -> APIRouter:

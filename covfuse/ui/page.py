@@ -15,8 +15,7 @@ from covfuse.ui.scan.predict_api import add_predict_api
 from covfuse.ui.scan.scoring import Scorer
 from covfuse.ui.scan.store import UploadStore
 from covfuse.ui.scan.tab import build_reading_tab
-from covfuse.ui.templating import render
-from covfuse.ui.widget import widget
+from covfuse.ui.widget import render, widget
 
 
 def build_page(

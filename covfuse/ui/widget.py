@@ -1,12 +1,22 @@
-"""Puts one of our JavaScript modules on the Gradio page."""
+"""Puts our own HTML and JavaScript modules on the Gradio page."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 ROUTES_PREFIX = "covfuse"
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("covfuse.ui"), autoescape=True, undefined=StrictUndefined
+)
+
+
+def render(template: str, **values: Any) -> str:
+    """One of templates/, with every value escaped."""
+    return _TEMPLATES.get_template(template).render(values)
 
 
 def widget(module: str, html: str = "", events: Sequence[str] = (), **settings: Any) -> gr.HTML:

@@ -1,3 +1,4 @@
+import csv
 import errno
 import json
 import os
@@ -46,15 +47,6 @@ def predict(model, monkeypatch, capsys, tmp_path):
         return status, [*map(json.loads, lines)] if "--json" in arguments else lines, err
 
     return run
-
-
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "covfuse", "--help"]
-    run = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
-    imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
-    assert "covfuse.cli.main" in imported
-    assert not imported & {"torch", "gradio", "numpy"}
-    assert all(word in run.stdout for word in ("predict", "review", "--examples"))
 
 
 def test_the_command_gives_the_answer_that_python_gives(predict, model):
@@ -132,7 +124,53 @@ def test_reports_are_saved_without_the_patients_name_and_overwrite_nothing(predi
     assert pydicom.dcmread(dicom / "report.dcm").PatientID == "ID-4711"
     assert "Testname" not in f"{record['saved']} {table.read_text()}"
     _, (again,), _ = predict("Testname", "--json", "--csv", "out")
-    assert Path(again["saved"][0]) != table
+    assert (table.name, again["scan"], Path(again["saved"][0]).name) == (
+        "scan-1.csv",
+        "Scan 2",
+        "scan-2.csv",
+    )
+
+
+def test_a_path_that_no_header_spells_stays_out_of_reports_unless_asked_for(predict):
+    Path("slice.png").rename("Lukasz_Walesa.png")
+    for options, is_named in (((), False), (("--names",), True)):
+        _, (record,), _ = predict("Lukasz_Walesa.png", "--json", "--csv", "out", *options)
+        (saved,) = record["saved"]
+        assert ["Walesa" in text for text in (saved, Path(saved).read_text())] == [is_named] * 2
+
+
+def test_the_table_has_a_row_for_each_scan_and_failure_and_is_the_key_to_the_reports(predict):
+    write_series(Path("two/a"), SCANS[1:4])
+    write_series(Path("two/b"), SCANS[1:4], PatientID="other")
+    Path("empty.dcm").touch()
+    arguments = "two", "empty.dcm", "slice.png", "--json", "--csv", "out", "--table", "all.csv"
+    status, records, err = predict(*arguments)
+    rows = list(csv.DictReader(Path("all.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["scan"], row["patient"], Path(row["file"]).as_posix()) for row in rows] == [
+        ("Scan 1", "Patient 1", "two/a"),
+        ("Scan 2", "Patient 2", "two/b"),
+        ("", "", "empty.dcm"),
+        ("Scan 3", "", "slice.png"),
+    ]
+    assert (rows[3]["verdict"], float(rows[3]["p_covid"])) == (
+        records[3]["verdict"],
+        records[3]["p_covid"],
+    )
+    assert (status, Path(records[3]["saved"][0]).name) == (1, "scan-3.csv")
+    assert "is empty" in rows[2]["error"] and "may name patients" in err
+
+    kept = Path("all.csv").read_bytes()
+    assert predict("slice.png", "--table", "all.csv")[0] == 2
+    assert Path("all.csv").read_bytes() == kept
+
+
+def test_pictures_joined_by_a_guess_are_said_to_be_and_can_be_parted(predict):
+    Path("stack").mkdir()
+    for number in range(3):
+        phantom_slice(position_mm=-2 * number, size=96).picture().save(f"stack/{number}.png")
+    _, joined, err = predict("stack", "--json")
+    _, parted, _ = predict("stack", "--json", "--pictures", "separate")
+    assert (len(joined), len(parted), "--pictures separate" in err) == (1, 3, True)
 
 
 @pytest.mark.parametrize("kind", ["csv", "dicom"])
@@ -215,14 +253,3 @@ def test_a_model_that_cannot_be_loaded_is_an_error_without_a_traceback(
     path = write_dicom(tmp_path / "a", SCANS[2].pixels)
     assert main([word.format(path=path, model=tmp_path) for word in order.split()]) == 2
     assert capsys.readouterr().err.startswith("covfuse: ")
-
-
-def test_without_a_command_the_app_starts_with_the_options_given(monkeypatch):
-    calls = []
-    monkeypatch.setattr(
-        "covfuse.ui.server.launch.launch", lambda model, **rest: calls.append((model, rest))
-    )
-    assert main(["--model", "user/repo", "--port", "8123", "--root-path", "/ct"]) == 0
-    ((model, options),) = calls
-    assert model == "user/repo"
-    assert {k: v for k, v in options.items() if v is not None} == {"port": 8123, "root_path": "/ct"}

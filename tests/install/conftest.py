@@ -4,7 +4,7 @@ import pytest
 
 from covfuse.scans.phantom import phantom_slice
 from tests.ui.conftest import open_page  # noqa: F401
-from tests.ui.server import Server
+from tests.ui.running import Server
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import io
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -6,12 +7,14 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from covfuse.reports.panels import SIDE_PX, panels
-from covfuse.reports.pdf import report_pdf
-from covfuse.reports.pdf import text as pdf_text
+from covfuse import InputError
+from covfuse.reports.naming import Naming
+from covfuse.reports.panels import SIDE_PX, View, panels
+from covfuse.reports.pdf import fonts, report_pdf
 from covfuse.reports.pdf.layout import build_pdf, table, text
 from covfuse.reports.wording import CAVEATS, HEADLINES
 from covfuse.scans.phantom import phantom_slice
+from covfuse.scans.window import Window
 from tests.reports.scored import THRESHOLDS, VERSION, scored_series, scored_slice
 
 
@@ -53,6 +56,26 @@ def test_it_does_not_identify_the_patient(series_pdf):
     assert [word for word in ("müller", "zoë", "48213", "1961") if word in everything] == []
 
 
+def test_it_gives_the_path_only_when_asked(series_result, series_pdf):
+    assert "Scan 1" in words(series_pdf)
+    named = report_pdf(series_result, VERSION, THRESHOLDS, Naming(7, with_paths=True))
+    assert f"Scan 7: {series_result.name}" in words(named)
+
+
+def test_it_shows_the_window_and_opacity_of_the_view(series_result):
+    view = View(Window(level=2000, width=10), opacity=0)
+    shown = pictures(report_pdf(series_result, VERSION, THRESHOLDS, view=view))
+    assert {picture.shape for picture in shown} == {(SIDE_PX, SIDE_PX, 3)}, "no legend"
+    assert max(picture[40:].max() for picture in shown) < 8, "black, with no heat"
+
+
+def test_files_that_went_after_scoring_give_an_error_and_no_blank_report(tmp_path):
+    result = scored_series(tmp_path / "scan")
+    shutil.rmtree(tmp_path / "scan")
+    with pytest.raises(InputError, match="deleted after it was scored"):
+        report_pdf(result, VERSION, THRESHOLDS)
+
+
 def test_a_lone_slice_is_reported_on_one_page_with_its_own_verdict(tmp_path):
     result = scored_slice(tmp_path / "a.png", phantom_slice(size=96))
     pdf = report_pdf(result, VERSION, THRESHOLDS)
@@ -91,7 +114,7 @@ def test_sides_are_named_only_where_the_file_gives_them(series_result):
 )
 def test_users_text_survives_as_text(name, has_other_fonts, monkeypatch):
     if not has_other_fonts:
-        monkeypatch.setattr(pdf_text, "_installed_fonts", list)
+        monkeypatch.setattr(fonts, "_installed_fonts", list)
     assert name.replace(" ", "") in words(build_pdf("t", [text(name)])).replace(" ", "")
 
 

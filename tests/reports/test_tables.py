@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from covfuse.model.prediction import LungArea
 from covfuse.reports.csv_file import csv_bytes
+from covfuse.reports.naming import Naming
 from covfuse.reports.records import result_record, slice_record
 from covfuse.reports.slice_table import slices_csv
 from covfuse.scans.phantom import phantom_slice
@@ -52,12 +53,12 @@ def test_the_csv_has_the_records_values_and_not_the_patient(series_result):
     assert len(rows) == 5
     assert float(row["p_covid"]) == series_result.slices[2].p_covid
     assert (row["position_mm"], row["series_verdict"]) == ("-10.0", "COVID")
-    assert row["file"].endswith("/[patient]_[patient]_[patient]/3.dcm")
+    assert (row["file"], row["scan"]) == ("", "Scan 1")
 
 
 def test_a_lone_slice_keeps_its_own_verdict_and_its_name_stays_text(tmp_path):
     result = scored_slice(tmp_path / "=1+1.png", phantom_slice(size=96))
-    row = dict(zip(*parsed(slices_csv(result, VERSION)), strict=True))
+    row = dict(zip(*parsed(slices_csv(result, VERSION, Naming(with_paths=True))), strict=True))
     assert (row["file"], row["series_verdict"]) == ("'=1+1.png", "non-COVID")
     assert result_record(result, VERSION) == slice_record(result.slices[0], VERSION)
 

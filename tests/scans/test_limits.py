@@ -15,7 +15,7 @@ from pydicom import uid
 
 from covfuse import InputError
 from covfuse.scans import limits
-from covfuse.scans.discovery import survey
+from covfuse.scans.discovery import inventory
 from covfuse.scans.limits import MAX_FILES, MAX_SLICES, Allowance
 from covfuse.scans.upload import read_upload
 from tests.scans.files import (
@@ -116,7 +116,7 @@ def test_what_is_past_a_limit_is_refused_without_the_memory_or_disk_to_decode_it
 
 @pytest.mark.parametrize("form", ["zips", "gzip", "pages"])
 def test_all_that_is_unpacked_counts_towards_one_limit(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(survey, "Allowance", lambda: Allowance(size=12_000))
+    monkeypatch.setattr(inventory, "Allowance", lambda: Allowance(size=12_000))
     dicom = write_dicom(tmp_path / "a.dcm", hounsfield())
     paths = [tmp_path / "1", tmp_path / "2"]
     for path in paths:

@@ -1,4 +1,5 @@
 import cv2
+import matplotlib
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -73,6 +74,20 @@ def test_exif_rotation_is_applied(tmp_path, read, suffix, orientation, turns):
     options = {"jpg": {"quality": 100}, "webp": {"lossless": True}}.get(suffix, {})
     Image.fromarray(np.rot90(GREY, turns)).save(path, exif=exif, **options)
     np.testing.assert_allclose(read(path).pixels, GREY, atol=2)
+
+
+@pytest.mark.parametrize(("colours", "is_coloured"), [("viridis", True), ("bone", False)])
+@pytest.mark.parametrize("margin_px", [0, 200])
+def test_a_colour_map_is_noticed_on_any_page_and_a_tinted_grey_is_grey(
+    colours, is_coloured, margin_px
+):
+    rgb = matplotlib.colormaps[colours](GREY, bytes=True)[..., :3]
+    page = np.pad(rgb, ((margin_px,) * 2, (margin_px,) * 2, (0, 0)), constant_values=255)
+    assert read_slice(page).coloured_share == pytest.approx(float(is_coloured), abs=0.05)
+
+
+def test_an_intercept_applied_twice_is_undone():
+    np.testing.assert_array_equal(read_slice(HU - 1024).pixels, HU, strict=True)
 
 
 def test_what_is_transparent_is_black():

@@ -50,7 +50,7 @@ def test_the_chest_volume_has_its_spine_at_the_bottom_and_its_head_first(real_da
 )
 def test_what_is_no_axial_chest_is_ruled_out_with_its_own_reason(real_data, name, cause):
     reason = read_slice(real_data / "formats/not_axial_chest" / name).ruled_out
-    assert cause in reason.removeprefix(name)
+    assert cause in reason and name not in reason
 
 
 @pytest.mark.parametrize(

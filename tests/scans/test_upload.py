@@ -1,9 +1,12 @@
 import gc
 import gzip
 import os
+import subprocess
+import sys
 import tarfile
 import tempfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -12,6 +15,7 @@ from pydicom import uid
 from covfuse import InputError
 from covfuse.scans.discovery import studies
 from covfuse.scans.discovery.listing import entry_for
+from covfuse.scans.scratch import DiskError, save_array
 from covfuse.scans.upload import read_upload
 from tests.scans.files import (
     assert_holds,
@@ -21,6 +25,7 @@ from tests.scans.files import (
     save,
     stored,
     write_dicom,
+    write_nifti,
     write_series,
     write_zip,
 )
@@ -78,7 +83,9 @@ def test_a_patient_cd_gives_its_series_and_lists_the_rest(cd, form):
     upload = read_upload(packed(cd, form))
     (series,) = upload.series
     assert_holds(series, chest())
-    causes = {item.name.split("/")[-1]: item.cause for item in upload.skipped}
+    causes = {
+        item.name.split("/")[-1]: item.reason.removeprefix(item.name) for item in upload.skipped
+    }
     expected = {
         "DICOMDIR": "index",
         "SCOUT": "scout",
@@ -213,6 +220,46 @@ def test_an_upload_with_nothing_to_score_gives_each_cause_and_leaves_nothing(cd,
     with pytest.raises(InputError, match=r"No axial CT slice was found.*is empty.*more were"):
         read_upload(packed(cd, "zip"))
     assert not list(temporary.iterdir())
+
+
+def test_an_archive_inside_another_is_not_kept_beside_its_contents(cd, temporary):
+    with read_upload(packed(cd, "nested")):
+        kept = [path.read_bytes()[:2] for path in temporary.rglob("*") if path.is_file()]
+    assert len(kept) > 12 and b"PK" not in kept
+
+
+ON_A_SMALL_DISK = """
+import resource, sys
+from covfuse.scans.scratch import DiskError
+from covfuse.scans.upload import read_upload
+resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+for path in sys.argv[2:]:
+    try:
+        read_upload([sys.argv[1], path])
+    except DiskError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the size of files")
+def test_a_disk_that_takes_no_more_is_named_and_no_part_of_the_upload_is_read(tmp_path, files):
+    page = Image.new("L", (80, 80))
+    page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
+    packs = [
+        write_nifti(tmp_path / "a.nii.gz", chest()),
+        write_zip(tmp_path / "a.zip", {"a": files[1]}),
+        tmp_path / "a.tif",
+    ]
+    command = [sys.executable, "-B", "-c", ON_A_SMALL_DISK, files[0], *packs]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    run = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    assert run.stdout.count("The disk for temporary files") == len(packs)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_called_full():
+    with pytest.raises(DiskError, match="is full"):
+        save_array(Path("/dev/full"), hounsfield())
 
 
 def test_a_password_is_named_as_the_cause(tmp_path, files):

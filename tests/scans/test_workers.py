@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -10,8 +11,8 @@ from PIL import Image
 
 from covfuse.scans import series as series_module
 from covfuse.scans import workers
-from covfuse.scans.discovery import survey
-from covfuse.scans.discovery.inspection import inspect_all
+from covfuse.scans.discovery import inventory
+from covfuse.scans.discovery.inventory import inspect_all
 from covfuse.scans.entry import Unreadable
 from covfuse.scans.formats.decode import decode
 from covfuse.scans.upload import read_upload
@@ -64,10 +65,49 @@ def test_a_slice_that_crashes_the_decoder_is_the_only_loss(tmp_path, monkeypatch
 
 def test_a_header_that_crashes_the_parser_is_the_only_loss(tmp_path, monkeypatch):
     write_series(tmp_path, chest())
-    monkeypatch.setattr(survey, "inspect_all", inspect_or_crash)
+    monkeypatch.setattr(inventory, "inspect_all", inspect_or_crash)
     upload = read_upload(tmp_path)
     assert_holds(upload.series[0], chest()[1:])
     assert "IM0 is damaged: it crashed" in upload.skipped[0].reason
+
+
+def killed_at_first(marker):
+    if marker.exists():
+        return "answered"
+    marker.touch()
+    return os.kill(os.getpid(), signal.SIGKILL)
+
+
+def killed():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def wait_for(release, started):
+    started.touch()
+    while not release.exists():
+        time.sleep(0.01)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_worker_killed_from_outside_is_not_blamed_on_the_file(tmp_path):
+    assert workers.call(killed_at_first, tmp_path / "marker") == "answered"
+    with pytest.raises(Unreadable, match="killed twice") as error:
+        workers.call(killed)
+    assert "damaged" not in error.value.cause
+
+
+def test_unpacking_large_files_leaves_workers_for_a_slice(tmp_path):
+    crowd, release = workers.MAX_WORKERS, tmp_path / "release"
+    with ThreadPoolExecutor(crowd + 1) as threads:
+        try:
+            for n in range(crowd):
+                threads.submit(workers.call, wait_for, release, tmp_path / str(n), is_long=True)
+            while len(list(tmp_path.iterdir())) < workers.LONG_WORKERS:
+                time.sleep(0.01)
+            assert threads.submit(workers.call, abs, -3).result(30) == 3
+            assert len(list(tmp_path.iterdir())) == workers.LONG_WORKERS
+        finally:
+            release.touch()
 
 
 def test_a_stalled_decoder_is_stopped():
@@ -105,7 +145,7 @@ def test_callers_on_many_threads_get_their_own_answers():
         assert list(threads.map(lambda n: workers.call(str, n), range(200))) == [
             *map(str, range(200))
         ]
-    assert len(workers._pool.idle) <= workers.MAX_WORKERS
+    assert len(workers._pool.idle) <= workers.MAX_WORKERS + workers.LONG_WORKERS
 
 
 def test_work_runs_only_a_few_items_ahead():

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from covfuse.ui.server.launch import serve
+from tests.ui.running import Server, free_port
 from tests.ui.scripted import ScriptedModel
-from tests.ui.server import Server, free_port
 
 TIMEOUT_MS = 90_000
 

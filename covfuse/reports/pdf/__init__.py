@@ -1,4 +1,4 @@
-"""The PDF report of a series or a lone slice. It does not identify the patient."""
+"""The PDF report of a series or a lone slice. It names no patient unless asked to."""
 
 from collections import Counter
 
@@ -10,12 +10,12 @@ from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import BACKBONE_TITLES, Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports import wording
+from covfuse.reports.naming import ANONYMOUS, Naming
 from covfuse.reports.overlay import jpeg_bytes, legend
-from covfuse.reports.panels import panels
+from covfuse.reports.panels import USUAL_VIEW, View, panels
 from covfuse.reports.pdf import layout
 from covfuse.reports.pdf.layout import HEADING, NOTE, TITLE, WIDTH, text
 from covfuse.reports.pdf.profile import profile_drawing
-from covfuse.reports.privacy import without_patient
 from covfuse.reports.summary import Summary, summarise
 from covfuse.reports.wording import percent
 
@@ -29,12 +29,17 @@ _COLOURS = {
 _VERDICT = ParagraphStyle("verdict", TITLE, fontSize=13, leading=17)
 
 
-def report_pdf(result: SeriesPrediction, model_version: str, thresholds: Thresholds) -> bytes:
-    result = without_patient(result)
+def report_pdf(
+    result: SeriesPrediction,
+    model_version: str,
+    thresholds: Thresholds,
+    naming: Naming = ANONYMOUS,
+    view: View = USUAL_VIEW,
+) -> bytes:
     summary = summarise(result)
     story = [
         text(_TITLE, TITLE),
-        text(f"Scan: {result.name}"),
+        text(f"{naming.label}: {result.name}" if naming.with_paths else naming.label),
         text(f"Model: {model_version}"),
         _verdict_box(summary),
         *(text(f"• {remark}") for remark in summary.remarks),
@@ -47,8 +52,8 @@ def report_pdf(result: SeriesPrediction, model_version: str, thresholds: Thresho
             profile_drawing(result, thresholds),
             text("Rings mark the key slices. Ticks mark slices that were not scored.", NOTE),
         ]
-    first, *others = (_key_slice(result, index) for index in summary.key_slices)
-    if summary.p_covid is not None:
+    first, *others = (_key_slice(result, index, view) for index in summary.key_slices)
+    if summary.p_covid is not None and view.opacity:
         first += [Spacer(0, 4), layout.picture(jpeg_bytes(legend(512)), WIDTH / 2)]
     story += map(KeepTogether, (first, _how_to_read(summary, thresholds), *others))
     return layout.build_pdf(_TITLE, story)
@@ -84,8 +89,8 @@ def _measures(result: SeriesPrediction, summary: Summary) -> list[tuple[str, str
     return rows
 
 
-def _key_slice(result: SeriesPrediction, index: int) -> list[Flowable]:
-    pictures = panels(result, index)
+def _key_slice(result: SeriesPrediction, index: int, view: View) -> list[Flowable]:
+    pictures = panels(result, index, view)
     position_mm = result.series.frames[index].position_mm
     title = "The slice"
     if len(result.slices) > 1:

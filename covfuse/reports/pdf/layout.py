@@ -15,7 +15,7 @@ from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Image, LongTable, Paragraph, SimpleDocTemplate
 
-from covfuse.reports.pdf.text import BOLD, REGULAR, markup, register_fonts
+from covfuse.reports.pdf.fonts import BOLD, REGULAR, markup, register_fonts
 from covfuse.reports.wording import DEVICE_CAVEAT
 
 INK, MUTED, LINE, SHADE = map(HexColor, ("#16202a", "#55626e", "#cfd6dc", "#f1f4f6"))

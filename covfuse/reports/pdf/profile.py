@@ -5,8 +5,8 @@ from reportlab.graphics.shapes import Circle, Drawing, Line, PolyLine, Rect, Str
 
 from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.series_prediction import SeriesPrediction
+from covfuse.reports.pdf.fonts import REGULAR
 from covfuse.reports.pdf.layout import INK, LINE, MUTED, SHADE, WIDTH
-from covfuse.reports.pdf.text import REGULAR
 
 _LEFT, _RIGHT, _BOTTOM, _TOP = 28, WIDTH - 56, 26, 106
 

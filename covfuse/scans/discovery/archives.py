@@ -2,17 +2,18 @@
 
 import gzip
 import io
-import shutil
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from covfuse.scans.entry import Entry, Skipped, Unreadable, parsing
 from covfuse.scans.formats.kinds import (
     HEAD_BYTES,
+    RAW_SUFFIXES,
     check_not_hidden,
     identify,
     is_hidden_folder,
@@ -20,8 +21,8 @@ from covfuse.scans.formats.kinds import (
     read_head,
 )
 from covfuse.scans.limits import MAX_FILES, TOO_MANY_FILES, Allowance, too_large
+from covfuse.scans.scratch import CHUNK_BYTES, save_chunks
 
-CHUNK_BYTES = 2**20
 MAX_NAME_LENGTH = 1024
 MAX_ZIP_INDEX_BYTES = MAX_FILES * 1024
 ZIP_ENCRYPTED, ZIP_UTF8_NAME = 0x1, 0x800
@@ -58,10 +59,9 @@ def _save(open_member: Callable[[], Any], entry: Entry) -> None:
     check_not_hidden(entry)
     with parsing("file"), open_member() as source:
         head = source.read(HEAD_BYTES)
-        identify(entry.name, head)
-        with entry.path.open("wb") as target:
-            target.write(head)
-            shutil.copyfileobj(source, target, CHUNK_BYTES)
+        if not entry.name.lower().endswith(RAW_SUFFIXES):
+            identify(entry.name, head)
+        save_chunks(entry.path, chain([head], iter(partial(source.read, CHUNK_BYTES), b"")))
 
 
 def _members(archive: Entry, allowance: Allowance) -> Iterator[Member]:

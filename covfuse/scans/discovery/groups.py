@@ -18,8 +18,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
     return list(groups.values())
 
 
-def skip_all(files: Sequence[Frame | Skipped], cause: str) -> Skipped:
+def skip_all(frames: Sequence[Frame], cause: str, advice: str = "") -> Skipped:
     """One line for many files with one cause."""
-    first, *others = dict.fromkeys(file.name for file in files)
-    more = f" The same goes for {len(others):,} more." if others else ""
-    return Skipped(first, cause + more)
+    files = dict.fromkeys(frame.name for frame in frames)
+    return Skipped(frames[0].name, cause, advice=advice, file_count=len(files))

@@ -1,12 +1,17 @@
 """Lists the files under the paths that a user gives."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from covfuse.scans.entry import Entry
-from covfuse.scans.formats.kinds import is_hidden_folder
+from covfuse.scans.entry import Entry, Unreadable
+from covfuse.scans.formats.kinds import RAW_SUFFIXES, is_hidden_folder, match_kind, read_head
+from covfuse.scans.formats.volumes.text_header import read_text_header
+
+_DETACHED_HEADERS = (".mhd", ".nhdr")
 
 
 def entry_for(path: str | os.PathLike[str]) -> Entry:
@@ -23,6 +28,27 @@ def entries_for(paths: Iterable[str | os.PathLike[str]]) -> list[Entry]:
         Entry(entry.path, "/".join([*folder[shared:], entry.name]))
         for entry, folder in zip(entries, folders, strict=True)
     ]
+
+
+def detached_voxels(entry: Entry) -> str | None:
+    """The name of the file that has this header's voxels, if it is such a header."""
+    if entry.name.lower().endswith(_DETACHED_HEADERS):
+        with suppress(Unreadable):  # it is reported when it is read
+            kind = match_kind(read_head(entry.path))
+            if kind == "nrrd" or kind == "metaimage":
+                return read_text_header(entry, kind).data_name
+    return None
+
+
+def with_voxels(given: list[Entry]) -> list[Entry]:
+    """Whoever gives a header's path means the file of bare voxels beside it too, and no other."""
+    found = list(given)
+    for entry in given:
+        folder, file = posixpath.split(name := detached_voxels(entry) or "")
+        is_beside = folder == posixpath.dirname(entry.name) and file.lower().endswith(RAW_SUFFIXES)
+        if is_beside and (path := entry.path.parent / file).name == file and path.is_file():
+            found.append(Entry(path, name))
+    return found
 
 
 def walk(tops: Iterable[Entry]) -> Iterator[Entry]:

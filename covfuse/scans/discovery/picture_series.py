@@ -6,12 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
-import cv2
 import numpy as np
 
 from covfuse.scans import workers
 from covfuse.scans.discovery.groups import grouped
+from covfuse.scans.discovery.likeness import Likeness, thumbnail
+from covfuse.scans.discovery.listing import natural_order
 from covfuse.scans.entry import Unreadable
 from covfuse.scans.formats.arrays import slice_from_array
 from covfuse.scans.formats.decode import stored_values
@@ -19,10 +21,12 @@ from covfuse.scans.formats.grey_levels import guess_levels
 from covfuse.scans.frame import Frame
 from covfuse.scans.series import Series
 
+Pictures = Literal["auto", "series", "separate"]
+"""Whether loose pictures are one scan: as they look, always, or never."""
+
 MIN_STACK = 3
-THUMBNAIL_PX = 32
 ALIKE = 0.04
-"""1 - correlation of thumbnails. Neighbours in one scan stay below it, two patients rarely do."""
+"""Neighbours in one scan differ by less than this. Two patients rarely do."""
 BREAK = 0.07
 """A step past this, and five times the usual one, is where another scan begins."""
 
@@ -37,13 +41,33 @@ _NUMBER = re.compile(r"([0-9]{1,18})")
 class _Preview:
     frame: Frame
     thumbnail: np.ndarray | None
-    """Zero mean and unit length. None if the picture is blank or can't be decoded."""
+    """None if the picture is blank or can't be decoded."""
 
 
-def picture_series(pictures: Sequence[Frame], paged: Sequence[list[Frame]]) -> list[Series]:
+def picture_series(
+    pictures: Sequence[Frame], paged: Sequence[list[Frame]], choice: Pictures
+) -> list[Series]:
     """A series for each stack, and one for each picture that is in none."""
+    if choice == "separate":
+        return [stacked([frame]) for frames in (pictures, *paged) for frame in frames]
+    if choice == "series":
+        folders = grouped(pictures, lambda frame: (posixpath.dirname(frame.name), frame.shape))
+        return [as_one_scan(frames) for frames in (*folders, *paged)]
     runs = [run for stack in (*_numbered(pictures), *paged) for run in _continuous_runs(stack)]
-    return [Series(_name(run), tuple(run), (STACKED,) if len(run) > 1 else ()) for run in runs]
+    return [replace(stacked(run), is_stacked_by_guess=len(run) > 1) for run in runs]
+
+
+def as_one_scan(pictures: Sequence[Frame]) -> Series:
+    """Pictures of one size in the order of their names, whatever they look like."""
+    in_order = sorted(pictures, key=lambda frame: (natural_order(frame.name), frame.number or 0))
+    if len(runs := list(_numbered(in_order))) == 1:  # their numbers then show any gap
+        in_order = runs[0]
+    previews = workers.map_ahead(_preview_in_worker, in_order)
+    return stacked(_shared_levels([preview.frame for preview in previews]))
+
+
+def stacked(run: list[Frame]) -> Series:
+    return Series(_name(run), tuple(run), (STACKED,) if len(run) > 1 else ())
 
 
 def _name(run: list[Frame]) -> str:
@@ -89,17 +113,15 @@ def _continuous_runs(stack: list[Frame]) -> list[list[Frame]]:
     if len(stack) < MIN_STACK:
         return alone
     previews = list(workers.map_ahead(_preview_in_worker, stack))
-    seen = {i: p.thumbnail for i, p in enumerate(previews) if p.thumbnail is not None}
-    if len(seen) < MIN_STACK:
+    likeness = Likeness.of([preview.thumbnail for preview in previews])
+    seen = len(likeness.steps) + 1
+    if seen < MIN_STACK:
         return alone
-    thumbnails = np.array(list(seen.values()))
-    steps = 1 - np.sum(thumbnails[1:] * thumbnails[:-1], axis=1)
-    usual = float(np.median(steps))
+    usual = float(np.median(likeness.steps))
     # Far-apart slices of one scan differ too, but less than any two picked at random.
-    at_random = 1 - float(np.sum(thumbnails.mean(axis=0) ** 2))
-    if usual > ALIKE and (len(seen) < 6 or usual > 0.5 * at_random):
+    if usual > ALIKE and (seen < 6 or usual > 0.5 * likeness.at_random):
         return alone
-    breaks = np.array(list(seen))[1:][steps > max(BREAK, 5 * usual)]
+    breaks = likeness.arrivals[likeness.steps > max(BREAK, 5 * usual)]
     runs = []
     for start, stop in pairwise([0, *breaks, len(stack)]):
         run = [preview.frame for preview in previews[start:stop]]
@@ -122,11 +144,7 @@ def _preview_in_worker(frame: Frame) -> _Preview:
 
 def _preview(frame: Frame) -> _Preview:
     values = stored_values(frame)
-    size = THUMBNAIL_PX, THUMBNAIL_PX
     pixels = slice_from_array(values, frame.name).pixels
     if values.ndim == 2 and (levels := guess_levels(values)).is_hounsfield:
         frame = replace(frame, levels=levels)
-    grey = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-    grey -= grey.mean()
-    length = np.linalg.norm(grey)
-    return _Preview(frame, grey / length if length else None)
+    return _Preview(frame, thumbnail(pixels))

@@ -9,8 +9,13 @@ from covfuse.scans.slice import Slice
 
 LUMA = (0.299, 0.587, 0.114)
 MAX_CHANNELS = 4
-CLEAR_HUE = 1 / 8
-"""How far a pixel's channels lie apart, as a share of white, once it counts as coloured."""
+CLEAR_HUE = 1 / 6
+"""How far a pixel's channels lie apart, as a share of white, once it counts as coloured.
+
+Tinted grey maps stay under it: Matplotlib's "bone" reaches an eighth.
+"""
+MARGIN_SHARE = 0.2
+"""A row with less than this share of the fullest row's content is margin, axis or caption."""
 
 
 def slice_from_array(values: np.ndarray, name: str, levels: Levels | None = None) -> Slice:
@@ -25,7 +30,7 @@ def slice_from_array(values: np.ndarray, name: str, levels: Levels | None = None
     if values.ndim != 2 and not _has_channels(values):
         raise Unreadable(
             f"has the shape {shape}, but a slice is (rows, columns), in grey or in colour. "
-            "For a volume, give predict_series a NIfTI file."
+            "For a volume, use predict_series."
         )
     check_shape(*values.shape[:2])
     if values.dtype == bool:
@@ -66,8 +71,18 @@ def _coloured_share(channels: np.ndarray) -> float:
     step = max(channels.shape) // 512 + 1
     red, green, blue = (channels[::step, ::step, i].astype(np.float32) for i in range(3))
     brightest = np.maximum(np.maximum(red, green), blue)
-    hue = brightest - np.minimum(np.minimum(red, green), blue)
-    return float(np.mean(hue > CLEAR_HUE * brightest.max()))
+    white = brightest.max()
+    is_coloured = brightest - np.minimum(np.minimum(red, green), blue) > CLEAR_HUE * white
+    if is_coloured[0, 0] or not is_coloured.any():
+        return float(is_coloured.mean())
+    is_page = ~is_coloured & (np.abs(brightest - brightest[0, 0]) <= 0.02 * white)
+    rows, columns = (_off_page(is_page.mean(axis)) for axis in (1, 0))
+    return float(is_coloured[rows][:, columns].mean())
+
+
+def _off_page(page_shares: np.ndarray) -> np.ndarray:
+    """The rows, or columns, that cross the picture, however small it is on its page."""
+    return 1 - page_shares >= MARGIN_SHARE * (1 - page_shares.min())
 
 
 def _grey(channels: np.ndarray) -> np.ndarray:

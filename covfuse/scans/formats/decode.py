@@ -7,8 +7,11 @@ import numpy as np
 from covfuse.scans.entry import parsing
 from covfuse.scans.formats.arrays import slice_from_array
 from covfuse.scans.formats.pictures import open_picture, picture_values
-from covfuse.scans.frame import Frame
+from covfuse.scans.frame import SEND_AXIAL, Frame
 from covfuse.scans.slice import Slice
+
+THE_FILE = "The file"
+"""Stands for its name in `Slice.ruled_out`."""
 
 
 def decode(frame: Frame) -> Slice:
@@ -23,7 +26,7 @@ def decode(frame: Frame) -> Slice:
         scan,
         spacing_mm=frame.spacing_mm,
         position_mm=frame.position_mm,
-        ruled_out=frame.ruled_out and f"{frame.name} {frame.ruled_out}",
+        ruled_out=frame.ruled_out and f"{THE_FILE} {frame.ruled_out} {SEND_AXIAL}",
     )
 
 

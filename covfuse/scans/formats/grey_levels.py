@@ -36,6 +36,7 @@ class Levels:
 
 
 HOUNSFIELD = Levels(np.int16)
+INTERCEPT_TWICE = Levels(np.int16, offset=AIR_HU)
 
 
 def guess_levels(values: np.ndarray) -> Levels:
@@ -55,6 +56,8 @@ def guess_levels(values: np.ndarray) -> Levels:
         offset = _body_offset(sample.astype(np.uint16).view(np.int16))
         if offset is not None:
             return Levels(np.int16, offset, is_wrapped=True)
+    if has_intercept_twice(sample):
+        return INTERCEPT_TWICE
     if (offset := _body_offset(sample)) is not None:
         return Levels(np.int16, offset)
     if low < -500 and _share(sample, -3100, 3100) > 0.6:
@@ -62,6 +65,15 @@ def guess_levels(values: np.ndarray) -> Levels:
         is_raw = _share(sample, -990, -200) < 0.001 and _share(sample - 1024, *TISSUE_HU) > 0.05
         return Levels(np.int16, 1024 * is_raw)
     return Levels(np.uint16) if is_16_bit else Levels(np.uint16, low, 65535 / (high - low or 1))
+
+
+def has_intercept_twice(values: np.ndarray) -> bool:
+    """Whether soft tissue lies where air should, with lung or gas far below it."""
+    return (
+        _share(values, *TISSUE_HU) < 0.02
+        and _share(values, -1900, -1300) > 0.002
+        and _share(values - AIR_HU, *TISSUE_HU) > 0.05
+    )
 
 
 def _body_offset(values: np.ndarray) -> int | None:

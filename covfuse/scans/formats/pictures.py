@@ -12,6 +12,7 @@ from covfuse.scans.entry import Entry, Unreadable, damaged, parsing
 from covfuse.scans.formats.kinds import PICTURE_FORMATS
 from covfuse.scans.frame import Frame
 from covfuse.scans.limits import TOO_WIDE, Allowance, check_shape, check_slice_count
+from covfuse.scans.scratch import save_array
 
 _GREY_MODES = ("L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 _TURNED_SIDEWAYS = (5, 6, 7, 8)
@@ -63,7 +64,7 @@ def split_pages(entry: Entry, folder: Path, allowance: Allowance) -> list[Frame]
                 raise Unreadable("has pages of different sizes. Save each as its own file.")
             values = picture_values(page)
             path = folder / f"{number}.npy"
-            np.save(path, values)
+            save_array(path, values)
             frame = Frame(path, entry.name, "picture", values.shape[:2], number, order=len(frames))
             frames.append(frame)
     return frames

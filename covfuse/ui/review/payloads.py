@@ -9,8 +9,8 @@ from covfuse.reports.wording import HEADLINES, MEANINGS, percent
 from covfuse.review.storage.case_file import ModelResult
 from covfuse.review.storage.session import Cropped
 from covfuse.scans.slice import Slice
-from covfuse.ui.frames import encode_maps, encode_pixels
 from covfuse.ui.server.responses import binary
+from covfuse.ui.viewer_messages import encode_maps, encode_pixels
 
 
 def model_payload(result: ModelResult) -> dict[str, Any]:

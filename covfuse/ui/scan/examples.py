@@ -58,10 +58,10 @@ def folder_examples(folder: Path) -> list[Example]:
 
 def _file_example(path: Path) -> Example | None:
     try:
-        with read_upload(path, hide_patients=True) as upload:
+        with read_upload(path) as upload:
             series = upload.series[0]
             return Example(
-                upload.mask(path.name),
+                path.name,
                 "One slice" if len(series) == 1 else f"{len(series)} slices",
                 _thumbnail_url(series.read(len(series) // 2)),
                 lambda _: path,

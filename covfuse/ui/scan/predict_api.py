@@ -86,7 +86,7 @@ def _claim(store: UploadStore, file: Any) -> tuple[HeldUpload, Path]:
 
 
 def _answer(scorer: Scorer, held: HeldUpload, path: Path) -> dict[str, Any]:
-    held.upload = read_upload(path, hide_patients=True)
+    held.upload = read_upload(path)
     records = []
     for number in range(len(held.upload.series)):
         scoring = held.start_scoring(number)

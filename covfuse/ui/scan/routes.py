@@ -14,7 +14,6 @@ from covfuse.model.model import Model
 from covfuse.reports.dicom import link_warning
 from covfuse.scans.series import Series
 from covfuse.scans.upload import read_upload
-from covfuse.ui.frames import encode_maps, encode_pixels, map_shape
 from covfuse.ui.scan.cards import Card, progress_card, upload_card
 from covfuse.ui.scan.downloads import REPORTS, file_name, overlay_png
 from covfuse.ui.scan.examples import Example
@@ -23,6 +22,7 @@ from covfuse.ui.scan.store import GONE, HeldUpload, UploadStore
 from covfuse.ui.server.multipart import receive_files
 from covfuse.ui.server.responses import attachment, binary
 from covfuse.ui.server.visitor import visitor_of
+from covfuse.ui.viewer_messages import encode_maps, encode_pixels, map_shape
 
 # A long poll needs no proxy setting, as a stream would, and ends within any proxy's time limit.
 POLL_S = 20
@@ -114,7 +114,7 @@ def reading_routes(model: Model, store: UploadStore, examples: Sequence[Example]
 
 
 def _read(held: HeldUpload, paths: list[Path]) -> Card:
-    held.upload = read_upload(paths, hide_patients=True)
+    held.upload = read_upload(paths)
     return {"key": held.key, **upload_card(held.upload)}
 
 

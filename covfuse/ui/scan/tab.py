@@ -12,8 +12,7 @@ from covfuse.ui.scan.examples import Example
 from covfuse.ui.scan.routes import reading_routes
 from covfuse.ui.scan.scoring import Scorer
 from covfuse.ui.scan.store import KEEP_MINUTES, UploadStore
-from covfuse.ui.templating import render
-from covfuse.ui.widget import widget
+from covfuse.ui.widget import render, widget
 
 
 def build_reading_tab(scorer: Scorer, store: UploadStore, examples: Sequence[Example]) -> APIRouter:

@@ -14,6 +14,7 @@ import matplotlib
 from covfuse.errors import InputError
 from covfuse.hosting import on_space
 from covfuse.hosting.gpu import load_for_host
+from covfuse.model.engines.parts import Engine
 from covfuse.model.model import Model
 from covfuse.ui.page import build_page
 from covfuse.ui.scan.examples import Example, folder_examples, phantom_examples
@@ -34,6 +35,7 @@ def launch(
     model: str | Path | None = None,
     *,
     revision: str | None = None,
+    engine: Engine | None = None,
     examples: Path | None = None,
     host: str | None = None,
     port: int | None = None,
@@ -43,7 +45,7 @@ def launch(
     """Serve until interrupted. What is None comes from the environment, else is the default."""
     accounts = read_users(users)
     offered = folder_examples(examples) if examples else phantom_examples()
-    loaded = load_for_host(model, revision)
+    loaded = load_for_host(model, revision, engine)
     # So that `docker stop` too deletes the uploads.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

@@ -14,8 +14,9 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Mount, Route
 
 from covfuse.errors import InputError
-from covfuse.ui.frames import display_settings
+from covfuse.scans.scratch import DiskError
 from covfuse.ui.server.guard import Guard
+from covfuse.ui.viewer_messages import display_settings
 from covfuse.ui.widget import ROUTES_PREFIX
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -25,7 +26,8 @@ def app_settings(routers: Mapping[str, APIRouter], upload: Route) -> dict[str, A
     """Arguments for Gradio's FastAPI app. Routes given this way come before Gradio's own."""
     handlers: dict[Any, Any] = {
         InputError: _bad_input,
-        OSError: _full_disk,
+        DiskError: _unwritable_disk,
+        OSError: _unwritable_disk,
         FileNotFoundError: _deleted,
         ClientDisconnect: _left,
     }
@@ -50,10 +52,10 @@ async def _bad_input(request: Request, error: InputError) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, HTTPStatus.BAD_REQUEST)
 
 
-async def _full_disk(request: Request, error: OSError) -> JSONResponse:
-    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+async def _unwritable_disk(request: Request, error: OSError | DiskError) -> JSONResponse:
+    if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
         raise error
-    detail = "The server's disk is full. Try again later, or tell whoever runs it."
+    detail = "The server's disk is full or read-only. Try again later, or tell whoever runs it."
     return JSONResponse({"detail": detail}, HTTPStatus.INSUFFICIENT_STORAGE)
 
 

@@ -14,7 +14,7 @@ from covfuse.reports.overlay import with_legend
 from covfuse.reports.wording import BACKBONES_DISAGREE
 from tests.scans.files import chest, hounsfield, write_dicom, write_series, write_zip
 from tests.ui import steps
-from tests.ui.server import wait_until
+from tests.ui.running import wait_until
 
 
 @pytest.fixture

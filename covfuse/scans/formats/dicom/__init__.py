@@ -1,1 +1,1 @@
-"""DICOM files become frames, and frames become series."""
+"""A DICOM file's header becomes frames, and a frame becomes pixels."""

@@ -23,6 +23,7 @@ _FUNCTIONAL_GROUPS = {
     "PixelSpacing": "PixelMeasuresSequence",
     "RescaleSlope": "PixelValueTransformationSequence",
     "RescaleIntercept": "PixelValueTransformationSequence",
+    "RescaleType": "PixelValueTransformationSequence",
     "FrameType": "CTImageFrameTypeSequence",
     "FrameAcquisitionNumber": "FrameContentSequence",
 }

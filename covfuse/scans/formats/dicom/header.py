@@ -1,8 +1,5 @@
 """A DICOM file's header becomes its frames."""
 
-from contextlib import suppress
-
-import numpy as np
 from pydicom import uid
 from pydicom.pixels import get_decoder
 
@@ -12,14 +9,11 @@ from covfuse.scans.formats.dicom.file import (
     Tags,
     open_dicom,
     pixel_element,
-    read_header,
     transfer_syntax,
 )
-from covfuse.scans.formats.dicom.frame import DicomFrame
 from covfuse.scans.formats.dicom.plane import Plane
-from covfuse.scans.frame import Frame, wrong_plane
+from covfuse.scans.frame import SEND_AXIAL, DicomFrame, Frame, Patient, wrong_plane
 from covfuse.scans.limits import check_shape, check_slice_count
-from covfuse.scans.privacy import Patient
 
 UNDEFINED_LENGTH = 0xFFFFFFFF
 
@@ -38,22 +32,9 @@ def dicom_frames(entry: Entry) -> list[DicomFrame]:
             _check_decodable(entry, tags, count)
         except Unreadable:
             if cause := frames[-1].frame.ruled_out:  # a scout is no loss, decodable or not
-                raise Unreadable(cause, is_failure=False) from None
+                raise Unreadable(cause, False, SEND_AXIAL) from None
             raise
         return frames
-
-
-def named_patients(entry: Entry) -> set[Patient]:
-    """For a file that gives no frame: its name is still shown. A DICOMDIR may list several."""
-    with suppress(Unreadable), parsing("DICOM file"):
-        header = read_header(entry.path)
-        holders = [header, *header.get("DirectoryRecordSequence", ())]
-        return {_patient(Tags(h)) for h in holders if "PatientID" in h or "PatientName" in h}
-    return set()
-
-
-def _patient(tags: Tags) -> Patient:
-    return Patient(*map(tags.text, ("PatientID", "PatientName", "PatientBirthDate")))
 
 
 def _check_decodable(entry: Entry, tags: Tags, count: int) -> None:
@@ -105,16 +86,25 @@ def _frame(entry: Entry, tags: Tags, index: int, count: int) -> DicomFrame:
     )
     return DicomFrame(
         frame,
-        patient=_patient(tags),
+        patient=Patient(*map(tags.text, ("PatientID", "PatientName", "PatientBirthDate"))),
         study_uid=tags.text("StudyInstanceUID"),
         series_uid=tags.text("SeriesInstanceUID"),
-        instance_uid=tags.text("SOPInstanceUID"),
         series_number=tags.integer("SeriesNumber"),
         acquisition=tags.integer("FrameAcquisitionNumber") or tags.integer("AcquisitionNumber"),
-        plane=tuple(np.round([*plane.rightwards, *plane.downwards], 1).tolist()),
+        cosines=(*plane.rightwards.tolist(), *plane.downwards.tolist()),
+        corner_mm=corner,
         reconstruction=(
             tags.text("StudyDate", "ConvolutionKernel", "SliceThickness", "PatientSex"),
             round(corner[0]) if corner else None,
         ),
         likelihood=purpose.likelihood(tags),
+        pixel_bytes=_pixel_bytes(entry, tags),
     )
+
+
+def _pixel_bytes(entry: Entry, tags: Tags) -> tuple[int, int]:
+    """In a deflated file they have no place of their own."""
+    size, element = entry.path.stat().st_size, pixel_element(tags.dataset)
+    if transfer_syntax(tags.dataset) == uid.DeflatedExplicitVRLittleEndian:
+        return 0, size
+    return element.value_tell, min(element.length, size - element.value_tell)

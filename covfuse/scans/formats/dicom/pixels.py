@@ -5,13 +5,19 @@ from typing import BinaryIO, cast
 
 import numpy as np
 from pydicom import FileDataset, uid
-from pydicom.pixels import apply_color_lut, as_pixel_options, get_decoder
+from pydicom.pixels import apply_color_lut, apply_modality_lut, as_pixel_options, get_decoder
 
 from covfuse.scans.entry import parsing
 from covfuse.scans.formats.arrays import slice_from_array
 from covfuse.scans.formats.dicom.file import Tags, open_dicom, pixel_element, transfer_syntax
 from covfuse.scans.formats.dicom.plane import Plane
-from covfuse.scans.formats.grey_levels import AIR_HU, HOUNSFIELD, shows_a_body
+from covfuse.scans.formats.grey_levels import (
+    AIR_HU,
+    HOUNSFIELD,
+    INTERCEPT_TWICE,
+    has_intercept_twice,
+    shows_a_body,
+)
 from covfuse.scans.frame import Frame
 from covfuse.scans.slice import Slice
 
@@ -29,6 +35,10 @@ def decode_dicom(frame: Frame) -> Slice:
             stored = apply_color_lut(stored, dataset)
         if stored.ndim == 3:
             return slice_from_array(stored, frame.name)
+        if dataset.get("ModalityLUTSequence"):  # it stands in place of slope and intercept
+            return slice_from_array(
+                apply_modality_lut(stored.astype(np.int32), dataset), frame.name
+            )
         return _grey_slice(stored, tags, frame.name)
 
 
@@ -74,8 +84,10 @@ def _grey_slice(stored: np.ndarray, tags: Tags, name: str) -> Slice:
         if not levels:
             white = -1 if stored.dtype.kind == "i" else 2**tags.dataset.BitsStored - 1
             values = rescaled(white - stored) if slope > 0 else values
+    elif levels and stored.dtype.kind == "i" and has_intercept_twice(values[::4, ::4]):
+        levels = INTERCEPT_TWICE  # Hounsfield units were saved under the scanner's own tags
     if padding.any() and not padding.all():
-        values[padding] = AIR_HU if levels else values[~padding].min()
+        values[padding] = AIR_HU + levels.offset if levels else values[~padding].min()
     return slice_from_array(values, name, levels)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import FileMetaDataset, dcmwrite, uid
+from pydicom import Dataset, FileMetaDataset, dcmwrite, uid
 from pydicom.encaps import encapsulate
 
 from covfuse import InputError
@@ -107,6 +107,7 @@ def test_frames_that_share_one_position_keep_their_order(tmp_path):
         (stored(HU) * 2, {"RescaleSlope": 0.5}),
         (stored(HU), {"RescaleSlope": None, "RescaleIntercept": None}),
         (stored(HU), {"RescaleIntercept": 0}),
+        (HU, {"RescaleIntercept": -1024}),
         (stored(HU), {"Modality": None, "ImageOrientationPatient": [0] * 6}),
         (HU, {"RescaleIntercept": 0, "PixelPaddingValue": 0}),
         (stored(HU), {"PhotometricInterpretation": "MONOCHROME1"}),
@@ -123,6 +124,15 @@ def test_frames_that_share_one_position_keep_their_order(tmp_path):
 )
 def test_hounsfield_units_are_found_however_they_are_stored(tmp_path, pixels, tags):
     assert_is_the_slice(save(ct_dataset(pixels, **tags), tmp_path / "a"))
+
+
+def test_a_modality_lookup_table_is_applied(tmp_path):
+    table = Dataset()
+    table.add_new("LUTDescriptor", "US", [4096, 0, 16])
+    table.add_new("LUTData", "OW", np.arange(4096, dtype="<u2")[::-1].tobytes())
+    table.ModalityLUTType = "HU"
+    tags = {"RescaleSlope": None, "RescaleIntercept": None, "ModalityLUTSequence": [table]}
+    assert_is_the_slice(save(ct_dataset(4095 - stored(HU), **tags), tmp_path / "a"))
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.uint16])
@@ -208,11 +218,14 @@ def test_a_screen_capture_in_colour_jpeg_is_read_as_a_picture(tmp_path):
         ({"Modality": "MR"}, "an MRI"),
         ({"Modality": None, "SOPClassUID": uid.MRImageStorage}, "not a CT image"),
         ({"SeriesDescription": "Dose Report"}, "a dose report"),
+        ({"RescaleType": "MGML"}, "a map"),
+        ({"RescaleType": "100ug/cm3"}, "a map"),
+        ({"RescaleType": "Z_EFF"}, "a map"),
     ],
 )
 def test_the_header_rules_out_what_is_no_axial_ct(tmp_path, tags, what):
     scan = read_slice(write_dicom(tmp_path / "a.dcm", HU, **tags))
-    assert scan.ruled_out.startswith(f"a.dcm is {what}")
+    assert scan.ruled_out.startswith(f"The file is {what}")
 
 
 @pytest.mark.parametrize(
@@ -222,6 +235,7 @@ def test_the_header_rules_out_what_is_no_axial_ct(tmp_path, tags, what):
         {"ImageType": ["DERIVED", "SECONDARY", "REFORMATTED"]},
         {"ImageOrientationPatient": [1, 0, 0, 0, 0.94, -0.342]},
         {"BodyPartExamined": "HEAD"},
+        *({"RescaleType": units} for units in ("HU", "US", "HU_MOD", "Houndsfield Unit")),
     ],
 )
 def test_otherwise_the_pixels_decide(tmp_path, tags):

@@ -15,9 +15,9 @@ from playwright.sync_api import expect
 from covfuse.ui.scan.store import VISITOR_MAX_BUSY
 from covfuse.ui.server.guesses import MAX_WRONG
 from tests.ui import steps
-from tests.ui.server import PATIENCE_S, Server, answers, free_port, wait_until
+from tests.ui.running import PATIENCE_S, Server, answers, free_port, wait_until
 
-DOCS = Path(__file__).parents[2] / "docs" / "page.md"
+DOCS = Path(__file__).parents[3] / "docs" / "page.md"
 
 # Runs in the server and its workers. It notes each address, and lets none but loopback through.
 WATCH_SOCKETS = """

@@ -14,8 +14,8 @@ def write(folder, scans, pattern="{}.png", start=1):
         Image.fromarray(stored(scan.pixels)).save(folder / pattern.format(number))
 
 
-def lengths(source):
-    return [len(series) for series in read_upload(source).series]
+def lengths(source, **options):
+    return [len(series) for series in read_upload(source, **options).series]
 
 
 @pytest.mark.parametrize("pattern", ["{}.png", "IMG-0001-{:05}.tif", "slice {} 64x64.PNG"])
@@ -24,7 +24,7 @@ def test_numbered_pictures_are_one_series_with_2_before_10(tmp_path, pattern):
     (series,) = read_upload(sorted(tmp_path.iterdir())).series
     assert_holds(series, SCANS)
     assert series.name == f"{pattern.format(1)} to {pattern.format(32)}"
-    assert "taken as one scan" in series.notes[0]
+    assert "taken as one scan" in series.notes[0] and series.is_stacked_by_guess
 
 
 @pytest.mark.parametrize("suffix", ["tif", "gif", "png"])
@@ -70,4 +70,19 @@ def test_a_cut_off_picture_keeps_its_place(tmp_path):
     (tmp_path / "9.png").write_bytes((tmp_path / "9.png").read_bytes()[:500])
     (series,) = read_upload(tmp_path).series
     assert [i for i, scan in enumerate(series.slices()) if scan.ruled_out] == [8]
-    assert "9.png is cut off" in series.read(8).ruled_out
+    assert "is cut off" in series.read(8).ruled_out
+
+
+def test_the_user_can_have_a_stack_scored_one_by_one(tmp_path):
+    write(tmp_path, SCANS)
+    assert lengths(tmp_path, pictures="separate") == [1] * 32
+
+
+def test_the_user_can_have_unlike_pictures_taken_as_one_scan(tmp_path):
+    scans = chest(slices=4)
+    for name, scan in zip(("apex", "b 2", "b 10", "base"), scans, strict=True):
+        write(tmp_path, [scan], f"{name}.png")
+    assert lengths(tmp_path) == [1] * 4
+    (series,) = read_upload(tmp_path, pictures="series").series
+    assert_holds(series, scans)
+    assert not series.is_stacked_by_guess

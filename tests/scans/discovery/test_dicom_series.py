@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from pydicom import uid
 
+from covfuse.scans.frame import GeometryDoubt
 from covfuse.scans.upload import read_upload
 from tests.scans.files import assert_holds, chest, hounsfield, write_dicom, write_series
 
@@ -123,3 +124,64 @@ def test_a_tilted_gantry_is_ordered_along_the_slices_normal(tmp_path):
     write_series(tmp_path, scans, ImageOrientationPatient=[1, 0, 0, 0, 0.96, -0.28])
     first, second, *_ = assert_finds(tmp_path, chest()).series[0].positions_mm
     assert first - second == pytest.approx(2 * 0.96)
+
+
+def test_geometry_that_is_rounded_differently_from_file_to_file_is_one_series(tmp_path):
+    for n, scan in enumerate(chest()):
+        tilt = (0.2499, 0.2501)[n % 2]
+        tags = {
+            "PixelSpacing": [(0.683594, 0.68359375, 0.684)[n % 3]] * 2,
+            "ImageOrientationPatient": [1, 0, 0, 0, 0.9682, tilt],
+        }
+        write_dicom(tmp_path / str(n), scan.pixels, scan.position_mm, **tags)
+    assert_finds(tmp_path, chest())
+
+
+def test_two_fields_of_view_under_one_uid_are_two_series(tmp_path):
+    write_series(tmp_path, chest()[::2], "a", PixelSpacing=[0.7, 0.7])
+    write_series(tmp_path, chest()[1::2], "b", PixelSpacing=[0.6, 0.6])
+    assert_finds(tmp_path, chest()[::2], chest()[1::2])
+
+
+@pytest.mark.parametrize(("shift_mm", "acquisition"), [(0.4, 2), (13, 2), (0.4, 1), (-0.4, 1)])
+def test_two_acquisitions_a_little_apart_are_two_series(tmp_path, shift_mm, acquisition):
+    write_series(tmp_path, chest(), "a", AcquisitionNumber=1)
+    for n, scan in enumerate(OTHER):
+        tags = {"AcquisitionNumber": acquisition, "InstanceNumber": 100 + n}
+        tags["PixelSpacing"] = list(scan.spacing_mm)
+        write_dicom(tmp_path / f"b{n}", scan.pixels, scan.position_mm + shift_mm, **tags)
+    assert_finds(tmp_path, chest(), OTHER)
+
+
+def test_thin_slices_amid_thick_ones_and_a_number_for_each_table_step_are_one_series(tmp_path):
+    positions = [0, -10, -20, -30, -40, -41, -42, -43, -53, -63, -73, -83]
+    for n, (scan, position) in enumerate(zip(chest(), positions, strict=True)):
+        write_dicom(tmp_path / str(n), scan.pixels, position, AcquisitionNumber=n // 6)
+    assert not assert_finds(tmp_path, chest()).skipped
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [{}, {"SeriesInstanceUID": "1.2"}, {"SeriesInstanceUID": "1.2", "StudyInstanceUID": "1.3"}],
+)
+def test_copies_under_new_uids_are_counted_once(tmp_path, tags):
+    write_series(tmp_path, chest(), "a")
+    write_series(tmp_path, chest(), "b", **tags)
+    (skipped,) = assert_finds(tmp_path, chest()).skipped
+    assert "is a copy" in skipped.reason and skipped.file_count == 12
+
+
+def test_a_series_that_differs_from_another_in_one_slice_is_no_copy(tmp_path):
+    changed = (OTHER[0], *chest()[1:])
+    write_series(tmp_path, chest(), "a")
+    write_series(tmp_path, changed, "b", SeriesInstanceUID="1.2")
+    assert_finds(tmp_path, chest(), changed)
+
+
+def test_a_converters_default_geometry_is_not_believed(tmp_path):
+    for n, scan in enumerate(chest()):
+        write_dicom(tmp_path / str(n), scan.pixels, ImagePositionPatient=[0, 0, -n])
+    (series,) = assert_finds(tmp_path, chest()).series
+    assert series.geometry_doubt is GeometryDoubt.MADE_UP
+    assert (series.positions_mm, series.read(0).spacing_mm) == (None, None)
+    assert not series.frames[0].is_oriented

@@ -11,7 +11,7 @@ from PIL import Image
 
 from covfuse.ui.scan.scoring import SERIES_AT_ONCE, SLICES_AT_ONCE
 from tests.scans.files import chest, write_nifti, write_series, write_zip
-from tests.ui.server import PATIENCE_S, wait_until
+from tests.ui.running import PATIENCE_S, wait_until
 
 
 @pytest.fixture

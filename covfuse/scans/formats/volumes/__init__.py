@@ -1,0 +1,1 @@
+"""NIfTI, NRRD, MetaImage and arrays become upright axial slices."""
