@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+CUDA_TORCH_INDEX = "https://download.pytorch.org/whl/cu130"
 
 
 def main(arguments: list[str]) -> int:
@@ -59,14 +60,16 @@ def set_up(extra: str | None) -> None:
 
 
 def torch_index() -> str | None:
-    """Where to get torch, if not from pip's usual index, whose Linux build brings GBs of CUDA."""
+    """Where to get torch, if PyPI's build won't do: Linux's has GBs of CUDA, and Windows's none."""
     if index := os.environ.get("COVFUSE_TORCH_INDEX"):
         return index
-    if platform.system() != "Linux" or shutil.which("nvidia-smi"):
+    has_gpu = bool(shutil.which("nvidia-smi"))
+    indexes = {("Linux", False): CPU_TORCH_INDEX, ("Windows", True): CUDA_TORCH_INDEX}
+    if not (index := indexes.get((platform.system(), has_gpu))):
         return None
     settings = subprocess.check_output([PYTHON, "-m", "pip", "config", "list"], text=True)
     # Whoever gave pip its own package sources, as a hospital's network does, meant them.
-    return None if re.search(r"index-url=|no-index=", settings) else CPU_TORCH_INDEX
+    return None if re.search(r"index-url=|no-index=", settings) else index
 
 
 def pip_install(*arguments: str) -> int:

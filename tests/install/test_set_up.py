@@ -40,6 +40,13 @@ def test_a_gpu_gets_the_usual_build(installs, tmp_path):
     assert run.torch_index() is None
 
 
+def test_windows_gets_the_cuda_build_only_with_a_gpu(installs, tmp_path, monkeypatch):
+    monkeypatch.setattr(run.platform, "system", lambda: "Windows")
+    assert run.torch_index() is None
+    (tmp_path / "nvidia-smi").touch(0o755)
+    assert run.torch_index() == run.CUDA_TORCH_INDEX
+
+
 def test_pips_own_index_is_respected_unless_one_is_named_for_torch(installs, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", "file:///mirror")
     assert run.torch_index() is None
