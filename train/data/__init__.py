@@ -1,1 +1,1 @@
-"""Labelled slices: reading, splitting and augmenting them."""
+"""Labelled slices and studies: reading, splitting and augmenting them."""

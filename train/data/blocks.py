@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from covfuse.scans.discovery.listing import natural_order
 from train.data.sample import Sample
 
 FOLDS = 5
@@ -15,18 +16,12 @@ PATIENT_FILES = 20
 """About how many slices a patient has in the Soares set."""
 
 
-def file_order(path: Path) -> list[str | int]:
-    """A sort key that puts 2 before 10."""
-    parts = re.split(r"(\d+)", path.as_posix().casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
 def with_blocks(samples: list[Sample]) -> list[Sample]:
     """Give every sample that has no patient the block of its class that it lies in."""
     placed = {}
     for is_covid, name in ((True, "COVID"), (False, "non-COVID"), (None, "no lung")):
         unknown = [s for s in samples if not s.patient and s.is_covid is is_covid]
-        unknown.sort(key=lambda sample: file_order(sample.path))
+        unknown.sort(key=_file_order)
         for sample, block in zip(unknown, _blocks([s.path for s in unknown]), strict=True):
             placed[sample] = replace(sample, patient=f"{name} block {block}", block=block)
     return [placed.get(sample, sample) for sample in samples]
@@ -56,6 +51,10 @@ def likely_patients(samples: Sequence[Sample]) -> list[str]:
     runs = {}
     for (_, is_covid), members in classes.items():
         length = min(PATIENT_FILES, math.ceil(len(members) / 10))
-        for rank, sample in enumerate(sorted(members, key=lambda each: file_order(each.path))):
+        for rank, sample in enumerate(sorted(members, key=_file_order)):
             runs[sample] = f"{is_covid} run {rank // length}"
     return [f"{sample.source}/{runs.get(sample, sample.patient)}" for sample in samples]
+
+
+def _file_order(sample: Sample) -> list[tuple[int, str]]:
+    return natural_order(sample.path.as_posix())

@@ -35,7 +35,29 @@ def fingerprints(thumbnails: np.ndarray) -> np.ndarray:
     return detail / np.maximum(np.linalg.norm(detail, axis=1, keepdims=True), 1e-2)
 
 
+def nearest(
+    queries: np.ndarray,
+    references: np.ndarray,
+    penalty: np.ndarray | float = 0,
+    groups: Sequence[str] | None = None,
+) -> np.ndarray:
+    """For each query, the reference with the highest dot product less its `penalty`.
+
+    With half the squared length as the penalty, that is the least distance. Where the queries are
+    the references, `groups` keeps each from matching its own group.
+    """
+    group_of = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    found = []
+    for rows in np.array_split(np.arange(len(queries)), len(queries) // 512 + 1):
+        closeness = queries[rows] @ references.T - penalty
+        if group_of is not None:
+            closeness[group_of[rows, None] == group_of] = -np.inf
+        found.append(closeness.argmax(axis=1))
+    return np.concatenate(found)
+
+
 def closest_match(queries: np.ndarray, references: np.ndarray) -> np.ndarray:
     """Each query fingerprint's highest correlation with any reference; -1 if there is none."""
-    chunks = np.array_split(queries, len(queries) // 1024 + 1)
-    return np.concatenate([(chunk @ references.T).max(axis=1, initial=-1) for chunk in chunks])
+    if not len(references):
+        return np.full(len(queries), -1.0)
+    return np.vecdot(queries, references[nearest(queries, references)])

@@ -1,32 +1,36 @@
-"""The groups of slices that are measured together."""
+"""The groups of slices or studies that are measured together."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from train.evaluation.outcomes import Outcome
+from covfuse.scans.discovery.groups import grouped
+from train.evaluation.outcomes import Outcome, Scored
+
+Member = TypeVar("Member", bound=Scored, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class Cohort(Generic[Member]):
     name: str
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[Member]
+    noun: str = "slices"
 
     @cached_property
-    def labelled(self) -> list[Outcome]:
-        return [each for each in self.outcomes if each.sample.is_covid is not None]
+    def labelled(self) -> Sequence[Member]:
+        return [each for each in self.outcomes if each.is_covid is not None]
 
     @cached_property
-    def scored(self) -> list[Outcome]:
+    def scored(self) -> Sequence[Member]:
         return [each for each in self.labelled if each.p_covid is not None]
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """Of the scored slices."""
-        return np.array([each.sample.is_covid for each in self.scored], bool)
+        """Of the scored ones."""
+        return np.array([each.is_covid for each in self.scored], bool)
 
     @cached_property
     def p_covid(self) -> np.ndarray:
@@ -36,29 +40,34 @@ class Cohort:
     def has_both_classes(self) -> bool:
         return len(set(self.labels)) == 2
 
+    def of_class(self, is_covid: bool) -> Sequence[Member]:
+        return [each for each in self.outcomes if each.is_covid is is_covid]
 
-def by_source(outcomes: Sequence[Outcome]) -> list[Cohort]:
-    sources = defaultdict(list)
-    for outcome in outcomes:
-        sources[outcome.sample.source].append(outcome)
-    return [Cohort(name, members) for name, members in sources.items()]
+    def where(self, is_in: Callable[[Member], object], name: str | None = None) -> "Cohort[Member]":
+        members = [each for each in self.outcomes if is_in(each)]
+        return replace(self, name=self.name if name is None else name, outcomes=members)
+
+    def titled(self, measure: str) -> str:
+        """A report on one set leaves the set unnamed, so its measures are alike for every set."""
+        return f"{self.name}: {measure}" if self.name else measure
 
 
-def by_severity(cohort: Cohort) -> list[Cohort]:
+def by_source(outcomes: Sequence[Outcome]) -> list[Cohort[Outcome]]:
+    sources = grouped(outcomes, lambda each: each.sample.source)
+    return [Cohort(members[0].sample.source, members) for members in sources]
+
+
+def by_severity(cohort: Cohort[Outcome]) -> list[Cohort[Outcome]]:
     """Where every slice is graded 0 to 4, the mildest apart: its slice may show nothing."""
-    if any(severity(each) is None for each in cohort.labelled):
+    present = {each.severity for each in cohort.labelled}
+    if None in present or 0 not in present:
         return []
-    present = {severity(each) for each in cohort.labelled}
+    prefix = f"{cohort.name}, severity " if cohort.name else ""
     return [
         Cohort(
-            f"{cohort.name}, severity {name} against 0",
-            [each for each in cohort.labelled if severity(each) in {0, *grades}],
+            f"{prefix}{name} against 0",
+            [each for each in cohort.labelled if each.severity in {0, *grades}],
         )
         for name, grades in (("2 to 4", {2, 3, 4}), ("1", {1}))
-        if 0 in present and grades & present
+        if grades & present
     ]
-
-
-def severity(outcome: Outcome) -> int | None:
-    grade = outcome.sample.extras.get("severity", "")
-    return int(grade) if grade in tuple("01234") else None

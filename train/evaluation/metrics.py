@@ -30,18 +30,18 @@ class Confusion:
         tp, fn, tn, fp = self.covid_right, self.covid_missed, self.clear_right, self.clear_wrong
         covid, clear, called, cleared = tp + fn, tn + fp, tp + fp, tn + fn
         return {
-            "Accuracy": _ratio(tp + tn, covid + clear),
-            "Sensitivity": _ratio(tp, covid),
-            "Specificity": _ratio(tn, clear),
-            "Precision": _ratio(tp, called),
-            "F1": _ratio(2 * tp, covid + called),
-            "MCC": _ratio(tp * tn - fp * fn, math.sqrt(covid * clear * called * cleared)),
-            "Kappa": _ratio(2 * (tp * tn - fp * fn), called * clear + covid * cleared),
+            "Accuracy": ratio(tp + tn, covid + clear),
+            "Sensitivity": ratio(tp, covid),
+            "Specificity": ratio(tn, clear),
+            "Precision": ratio(tp, called),
+            "F1": ratio(2 * tp, covid + called),
+            "MCC": ratio(tp * tn - fp * fn, math.sqrt(covid * clear * called * cleared)),
+            "Kappa": ratio(2 * (tp * tn - fp * fn), called * clear + covid * cleared),
         }
 
 
 def auc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """The chance that a COVID slice outscores a non-COVID one, a tie counting half."""
+    """The chance that a COVID case outscores a non-COVID one, a tie counting half."""
     return auc_by_weights(labels, scores)(np.ones(len(labels)) if weights is None else weights)
 
 
@@ -52,7 +52,7 @@ def auc_by_weights(labels: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarr
 
     def area(weights: np.ndarray) -> float:
         clear, covid = np.bincount(cells, weights, 2 * len(values)).reshape(2, -1)
-        return _ratio(covid @ (clear.cumsum() - clear / 2), covid.sum() * clear.sum())
+        return ratio(covid @ (clear.cumsum() - clear / 2), covid.sum() * clear.sum())
 
     return area
 
@@ -73,8 +73,8 @@ def calibration_error(
 ) -> float:
     """The expected gap between the stated probability and the share that is COVID."""
     stated, observed, count = reliability(labels, p_covid, weights)
-    return _ratio(count @ np.abs(stated - observed), count.sum())
+    return ratio(count @ np.abs(stated - observed), count.sum())
 
 
-def _ratio(part: float, whole: float) -> float:
+def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else math.nan

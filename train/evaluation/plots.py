@@ -40,7 +40,7 @@ def verdict_counts(cohort: Cohort) -> np.ndarray:
     """A row for each of CLASSES and a column for each of VERDICTS."""
     counts = np.zeros((len(CLASSES), len(VERDICTS)), int)
     for each in cohort.labelled:
-        counts[0 if each.sample.is_covid else 1, VERDICTS.index(each.verdict)] += 1
+        counts[0 if each.is_covid else 1, VERDICTS.index(each.verdict)] += 1
     return counts
 
 
@@ -77,7 +77,7 @@ def roc_plot(cohorts: Sequence[Cohort]) -> bytes:
 
 
 def _reliability(cohorts: Sequence[Cohort]) -> bytes:
-    title = "Reliability (larger dots hold more slices)"
+    title = "Reliability (larger dots hold more cases)"
     canvas, axes = _unit_square(title, "Stated probability of COVID", "Share that is COVID")
     for cohort, line in zip(cohorts, cycle(_LINES)):
         stated, observed, count = reliability(cohort.labels, cohort.p_covid)

@@ -30,11 +30,11 @@ def _fit(args: argparse.Namespace) -> int:
     from covfuse.model.bundle.files import read_info
     from train.data.datasets import read_dataset
     from train.data.kaggle import fetch_soares
-    from train.evaluation.report import figures_text
+    from train.evaluation.report.text import figures_text
+    from train.hardware import processes
     from train.publish.push import check_push, push_bundle
     from train.recipes.evidence.recipe import train_default
     from train.recipes.paper.recipe import train_paper
-    from train.recipes.stages import processes
 
     if not args.data and not args.soares:
         raise InputError("Give class folders or a manifest to train on, or --soares.")

@@ -1,5 +1,7 @@
 """The one training loop: Accelerate, mixed precision, checkpoints, a progress bar."""
 
+import multiprocessing
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,17 +15,19 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from covfuse.model.engines.hardware import has_bfloat16
+from train.hardware import mixed_precision, processes
 from train.recipes.stages import save_atomically
 
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]
-"""Makes one training example from nothing but the generator, so a resumed run repeats it."""
+"""Makes one training example from nothing but the generator, so a resumed run repeats it.
+
+It must pickle, and so be no closure: loaders on Windows and macOS send it to their workers.
+"""
 
 
 def make_accelerator() -> Accelerator:
-    if not torch.cuda.is_available():
-        return Accelerator(cpu=True, mixed_precision="bf16" if has_bfloat16() else "no")
-    return Accelerator(mixed_precision="bf16" if torch.cuda.is_bf16_supported() else "fp16")
+    on_cpu = processes().device.type == "cpu"
+    return Accelerator(cpu=on_cpu, mixed_precision=mixed_precision())
 
 
 @dataclass(frozen=True)
@@ -105,13 +109,20 @@ def _batches(
     draw: Draw | Dataset, schedule: Schedule, done: int, accelerator: Accelerator
 ) -> DataLoader:
     """This process's share of each remaining step."""
-    size, processes = schedule.batch_size, accelerator.num_processes
+    size, count = schedule.batch_size, accelerator.num_processes
     starts = [
-        (step * processes + accelerator.process_index) * size
-        for step in range(done, schedule.steps)
+        (step * count + accelerator.process_index) * size for step in range(done, schedule.steps)
     ]
     return DataLoader(
         draw if isinstance(draw, Dataset) else _Examples(draw, schedule.seed),
         batch_sampler=[list(range(start, start + size)) for start in starts],
-        num_workers=min(torch.get_num_threads(), 12) if accelerator.device.type == "cuda" else 0,
+        num_workers=_loader_workers(accelerator),
     )
+
+
+def _loader_workers(accelerator: Accelerator) -> int:
+    """Only a GPU outruns one. Workers that are not forked, as on Windows, each copy the data."""
+    if accelerator.device.type != "cuda":
+        return 0
+    cores = max((os.cpu_count() or 1) // torch.cuda.device_count(), 1)
+    return min(cores, 12 if multiprocessing.get_start_method() == "fork" else 3)

@@ -9,14 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import PartialState
 
 from covfuse.files import atomic_write
 from train.data.sample import Sample
-
-
-def processes() -> PartialState:
-    return PartialState(cpu=not torch.cuda.is_available())
+from train.hardware import processes
 
 
 def save_atomically(value: Any, path: Path) -> None:

@@ -1,54 +1,13 @@
-"""A stand-in model whose every answer is written in the picture, so figures have right values."""
-
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-import torch
 from PIL import Image
-from scipy.special import expit, logit
 
-from covfuse.model.bundle.schema import Architecture, BundleInfo, Thresholds
-from covfuse.model.prediction import Heat, Prediction, Refusal
-from covfuse.scans.read import read_slice
-
-SIDE = 64
+from tests.train.evaluation.stand_ins import SIDE, ChestOracle, Oracle
 
 
-class Oracle:
-    """The median grey, over 200, is the probability, and above 200 it refuses.
-
-    From 0.5 up, VGG-16's map is hot at the top left and ResNet-50's at the bottom right.
-    """
-
-    version = "oracle 1"
-    network = torch.nn.Linear(1, 1)
-    info = BundleInfo(
-        name="oracle",
-        architecture=Architecture(kind="evidence", input_shape=(SIDE, SIDE), hidden_units=1),
-        thresholds=Thresholds(low=0.3, high=0.7),
-    )
-
-    def __init__(self, folder):
-        self.location = SimpleNamespace(folder=folder)
-        self.calls = 0
-
-    def predict(self, source):
-        self.calls += 1
-        pixels = read_slice(source).pixels
-        p_covid = float(np.median(pixels)) / 200
-        if p_covid > 1:
-            return Prediction("refused", pixels.shape, refusal=Refusal.NO_LUNG)
-        grid = np.zeros((4, 4), np.float32)
-        grid[0, 0] = p_covid >= 0.5
-        grids = {"vgg16": grid, "resnet50": grid[::-1, ::-1].copy()}
-        return Prediction(
-            self.info.thresholds.verdict(p_covid),
-            pixels.shape,
-            p_covid,
-            backbone_p_covid={"vgg16": p_covid, "resnet50": float(expit(-logit(p_covid)))},
-            heat=Heat(grids, np.full((SIDE, SIDE), 255, np.uint8), np.eye(2, 3)),
-        )
+@pytest.fixture
+def chest_oracle(oracle):
+    return ChestOracle(oracle.location.folder)
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from PIL import Image
 
 import covfuse
 from covfuse.scans.phantom import phantom_slice
-from train.data.datasets import read_dataset
+from train.data.datasets import read_labelled
 from train.evaluation.commands import add_commands
-from train.evaluation.evaluate import evaluate
-from train.evaluation.report import write_report
+from train.evaluation.evaluate import evaluate_slices
+from train.evaluation.report.files import write_report
 
 ROWS = [
     ("COVID", 0.9, "a"),
@@ -38,7 +38,7 @@ def run(*arguments):
 
 
 def test_refused_and_uncertain_slices_are_counted_openly(oracle, make_site):
-    found = values(evaluate(oracle, read_dataset(make_site("site", ROWS))))
+    found = values(evaluate_slices(oracle, read_labelled(make_site("site", ROWS))))
     expected = {
         "AUC": 9 / 12,
         "AUC, ResNet-50 alone": 3 / 12,
@@ -62,7 +62,7 @@ def test_refused_and_uncertain_slices_are_counted_openly(oracle, make_site):
 
 def test_maps_are_scored_against_lesions_and_a_blank_map_misses(oracle, make_site):
     rows = [("COVID", 0.9, "a", "lesion.png"), ("COVID", 0.2, "b", "lesion.png")]
-    evaluation = evaluate(oracle, read_dataset(make_site("site", rows, "lesion_mask")))
+    evaluation = evaluate_slices(oracle, read_labelled(make_site("site", rows, "lesion_mask")))
     assert values(evaluation)["VGG-16 map peaks inside a lesion"] == 0.5
     assert values(evaluation)["ResNet-50 map peaks inside a lesion"] == 0
     assert "AUC" not in values(evaluation)
@@ -72,20 +72,20 @@ def test_maps_are_scored_against_lesions_and_a_blank_map_misses(oracle, make_sit
 def test_a_slice_from_training_is_found_under_another_name_and_size(oracle, make_site):
     site, training = make_site("site", ROWS), make_site("training", ROWS)
     Image.open(site / "1.png").resize((128, 128)).save(training / "6.png")
-    evaluation = evaluate(oracle, read_dataset(site), read_dataset(training))
+    evaluation = evaluate_slices(oracle, read_labelled(site), [read_labelled(training)])
     assert evaluation.duplicates == [(site / "1.png", training / "6.png")]
     assert values(evaluation)["slices with a duplicate in training"] == 1 / 8
 
 
 def test_scoring_the_training_data_itself_is_called_out(oracle, make_site):
-    samples = read_dataset(make_site("site", ROWS))
-    evaluation = evaluate(oracle, samples, samples)
+    data = read_labelled(make_site("site", ROWS))
+    evaluation = evaluate_slices(oracle, data, [data])
     assert values(evaluation)["accuracy of copying the nearest thumbnail's label in training"] == 1
 
 
 def test_patients_shared_with_a_training_folder_of_another_name_are_called_out(oracle, make_site):
     test, training = make_site("test", ROWS), make_site("train", ROWS[:3])
-    notes = evaluate(oracle, read_dataset(test), read_dataset(training)).notes
+    notes = evaluate_slices(oracle, read_labelled(test), [read_labelled(training)]).notes
     assert "Patient IDs that are also in the training data: 2." in " ".join(notes)
 
 
@@ -93,14 +93,14 @@ def test_a_bad_training_file_stops_the_run_before_the_scoring(oracle, make_site)
     site, training = make_site("site", ROWS), make_site("training", ROWS)
     (training / "0.png").write_bytes(b"cut off")
     with pytest.raises(covfuse.InputError, match=r"0\.png"):
-        evaluate(oracle, read_dataset(site), read_dataset(training))
+        evaluate_slices(oracle, read_labelled(site), [read_labelled(training)])
     assert oracle.calls == 0
 
 
 def test_a_16_bit_mask_of_another_size_marks_the_same_place(oracle, make_site):
     site = make_site("site", [("COVID", 0.9, "a", "lesion.png")], "lesion_mask")
     Image.open(site / "lesion.png").resize((128, 128), 0).convert("I;16").save(site / "lesion.png")
-    found = values(evaluate(oracle, read_dataset(site)))
+    found = values(evaluate_slices(oracle, read_labelled(site)))
     assert [found[f"{n} map peaks inside a lesion"] for n in ("VGG-16", "ResNet-50")] == [1, 0]
 
 
@@ -108,13 +108,13 @@ def test_without_training_data_only_copies_across_patients_count(oracle, make_si
     site = make_site("site", ROWS)
     shutil.copy(site / "0.png", site / "1.png")
     shutil.copy(site / "2.png", site / "5.png")
-    duplicates = evaluate(oracle, read_dataset(site)).duplicates
+    duplicates = evaluate_slices(oracle, read_labelled(site)).duplicates
     assert [(a.stem, b.stem) for a, b in duplicates] == [("2", "5"), ("5", "2")]
 
 
 def test_the_report_keeps_names_as_text(oracle, make_site, tmp_path):
     site = make_site("<b>$x^$", [("COVID", 0.9, "=1+1"), *ROWS])
-    page = write_report(evaluate(oracle, read_dataset(site)), tmp_path / "report")
+    page = write_report(evaluate_slices(oracle, read_labelled(site)), tmp_path / "report")
     assert "<b>$" not in page.read_text("utf-8")
     assert page.read_text("utf-8").count("data:image/png") == 3
     assert ",=1+1" not in page.with_name("slices.csv").read_text("utf-8")
@@ -124,7 +124,7 @@ def test_the_report_keeps_names_as_text(oracle, make_site, tmp_path):
 
 def test_a_table_with_no_labels_is_refused(oracle, make_site):
     with pytest.raises(covfuse.InputError, match="No slice has a label"):
-        evaluate(oracle, read_dataset(make_site("site", [("", 0.5, "a")])))
+        evaluate_slices(oracle, read_labelled(make_site("site", [("", 0.5, "a")])))
 
 
 def test_the_command_scores_class_folders_and_goes_on_past_a_broken_file(model, tmp_path, capsys):

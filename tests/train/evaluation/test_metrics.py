@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from train.evaluation.bootstrap import centred_interval, patient_interval, share_interval
+from train.evaluation.figures.intervals import centred_interval, patient_interval, share_interval
 from train.evaluation.metrics import Confusion, auc, calibration_error
 
 

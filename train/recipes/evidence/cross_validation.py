@@ -15,12 +15,12 @@ from train.data.blocks import FOLDS
 from train.data.sample import Sample
 from train.data.split import Split, split_samples
 from train.evaluation.outcomes import Outcome, predict_samples
+from train.hardware import processes
 from train.recipes.evidence import record
 from train.recipes.evidence.backbones.stages import Prepared
 from train.recipes.evidence.classifier import fit_classifier, require_both_classes
 from train.recipes.evidence.settings import Settings
 from train.recipes.evidence.teacher import Teacher
-from train.recipes.stages import processes
 
 Fold = tuple[Split, Teacher | None]
 

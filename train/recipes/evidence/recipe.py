@@ -11,21 +11,22 @@ from covfuse.errors import InputError
 from covfuse.model.bundle.files import read_info, save_bundle, write_info
 from covfuse.model.bundle.schema import SeriesRule
 from covfuse.model.network.network import Network
-from train.data.datasets import slice_files
+from train.data.listing import slice_files
 from train.data.sample import Sample
 from train.data.split import split_samples
+from train.data.study import whole_scans
 from train.evaluation.scorecard import score_bundle
 from train.evaluation.series_fit import evidence_shares, fit_series_rule
+from train.hardware import processes
 from train.recipes.evidence import record
 from train.recipes.evidence.backbones.crops import crop_samples, labelled
 from train.recipes.evidence.backbones.stages import Prepared
-from train.recipes.evidence.chests import whole_chests
 from train.recipes.evidence.classifier import fit_classifier, require_both_classes
 from train.recipes.evidence.cross_validation import plan_other_folds, score_other_folds
 from train.recipes.evidence.lungs.stages import LungStages, served
 from train.recipes.evidence.settings import ARCHITECTURE, Settings
 from train.recipes.evidence.teacher import Teacher
-from train.recipes.stages import Stage, code_of, fingerprint, processes
+from train.recipes.stages import Stage, code_of, fingerprint
 
 
 def train_default(samples: Sequence[Sample], out: Path, cache: Path, settings: Settings) -> None:
@@ -93,13 +94,12 @@ def _other_images(folder: Path) -> list[Path]:
 
 def _series_rule(bundle: Path, held_back: Sequence[Sample]) -> SeriesRule | None:
     """None without a whole scan of each class."""
-    if not (chests := whole_chests(held_back)):
+    if not (chests := whole_scans(held_back)):
         return None
     model, shares, labels = covfuse.load(bundle), [], []
     for chest in chests:
-        is_covid = any(sample.is_covid for sample in chest)
-        for result in model.predict_series([sample.path for sample in chest]):
-            if result.p_covid is not None and len(result.slices) > len(chest) / 2:
-                shares.append(evidence_shares(result, is_covid))
-                labels.append(is_covid)
+        for result in model.predict_series(chest.paths):
+            if result.p_covid is not None and len(result.slices) > len(chest.paths) / 2:
+                shares.append(evidence_shares(result, chest.is_covid))
+                labels.append(chest.is_covid)
     return fit_series_rule(shares, labels) if len(set(labels)) == 2 else None

@@ -91,6 +91,11 @@ def fine_tuned(
     raise InputError(f"{name} diverged at every rate down to {rate:g}. Give a lower --rate.")
 
 
+def sgd(network: nn.Module, rate: float, mixed_precision: str) -> torch.optim.SGD:
+    """float16's loss scaler may skip the first step, which leaves fused momentum uninitialised."""
+    return torch.optim.SGD(network.parameters(), rate, MOMENTUM, fused=mixed_precision != "fp16")
+
+
 def _attempt(
     name: str, parts: dict[str, Images], settings: PaperSettings, rate: float, checkpoint: Path
 ) -> dict[str, Any]:
@@ -124,7 +129,7 @@ def _attempt(
         checkpoint_every_s=CHECKPOINT_EVERY_S,
     )
     examples = Epochs(parts["train"], epoch_steps * per_step, settings.seed)
-    optimiser = torch.optim.SGD(objective.parameters(), rate, MOMENTUM, fused=True)
+    optimiser = sgd(objective, rate, accelerator.mixed_precision)
     try:
         losses = fit(objective, optimiser, examples, schedule, checkpoint, after_step=after_step)
     except _Diverged as error:

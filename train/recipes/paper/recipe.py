@@ -18,12 +18,13 @@ from train.data.sample import Sample
 from train.evaluation.calibration import fit_calibration, fit_thresholds
 from train.evaluation.metrics import Confusion
 from train.evaluation.plots import write_plots
+from train.hardware import processes
 from train.recipes.paper.finetune import fine_tuned
 from train.recipes.paper.head import HIDDEN_UNITS, REDUCED_FEATURES, fit_head
 from train.recipes.paper.protocol import Images, random_split
 from train.recipes.paper.results import Results
 from train.recipes.paper.settings import BASELINE_TITLES, PaperSettings
-from train.recipes.stages import Stage, fingerprint, processes
+from train.recipes.stages import Stage, fingerprint
 
 TITLES = BACKBONE_TITLES | BASELINE_TITLES
 BORROWED = "through the borrowed lung finder and gate"

@@ -140,3 +140,16 @@ def test_the_recipe_gives_a_bundle_that_is_served_like_any_other(tmp_path, monke
     calibration = model.info.calibration
     logit = calibration.slope * model.network(trained_on, None) + calibration.intercept
     assert served.p_covid == pytest.approx(logit.sigmoid().item(), abs=0.02)
+
+
+def test_a_first_step_that_float16_overflows_leaves_no_stray_momentum(monkeypatch):
+    monkeypatch.setattr(torch, "empty_like", lambda like: torch.full_like(like, 1e6))
+    line = nn.Linear(1, 1, bias=False)
+    nn.init.zeros_(line.weight)
+    optimiser, scaler = finetune.sgd(line, 0.1, "fp16"), torch.amp.GradScaler("cpu")
+    for gradient in (float("inf"), 1.0):
+        optimiser.zero_grad()
+        scaler.scale(line.weight.sum() * gradient).backward()
+        scaler.step(optimiser)
+        scaler.update()
+    assert line.weight.item() == pytest.approx(-0.1)

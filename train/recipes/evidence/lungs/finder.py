@@ -19,7 +19,7 @@ from covfuse.model.preprocess.lungs import find_lungs
 from train.data.augment.exports import Rng
 from train.data.masks import read_mask
 from train.data.sample import Sample
-from train.recipes.evidence.chests import whole_chests
+from train.data.study import whole_scans
 from train.recipes.evidence.lungs.views import Outlined, finder_example, read_small
 from train.recipes.evidence.preprocessing import PREPROCESSING
 from train.recipes.loop import Schedule, fit
@@ -82,7 +82,7 @@ def masked_outlines(samples: Sequence[Sample]) -> dict[Sample, Outlined]:
 
 def all_outlines(samples: Sequence[Sample], run: Run) -> dict[Sample, Outlined]:
     """Masks come from few patients. The finder's own outlines add other bodies and scanners."""
-    chests = whole_chests(samples)
+    chests = [chest.slices for chest in whole_scans(samples)]
     chosen = [sample for chest in chests for sample in chest]
     in_chests = set(chosen)
     rest = [sample for sample in samples if sample not in in_chests]
@@ -108,7 +108,7 @@ def _outlined(sample: Sample, run: Run | None) -> Outlined:
         read_mask(path, image.shape) if path else np.zeros_like(image)
         for path in (sample.lung_mask, sample.lesion_mask, sample.effusion_mask)
     )
-    if run and not sample.lung_mask and sample.is_covid is not None:
+    if run and not sample.lung_mask and not sample.shows_no_lung:
         view = find_lungs(image, run, PREPROCESSING)
         found = redraw(view.lung, view.box, Box.of(image), image.shape)
         lung = np.clip((found - 0.3) / 0.3, 0, 1)

@@ -20,7 +20,7 @@ from covfuse.model.preprocess.prepare import prepare
 from covfuse.scans.read import read_slice
 from train.data.augment.exports import Rng
 from train.data.sample import Sample
-from train.recipes.evidence.chests import whole_chests
+from train.data.study import whole_scans
 from train.recipes.evidence.lungs.other_images import doodle, reformat, source_of
 from train.recipes.evidence.lungs.views import Outlined, read_small, reexport
 from train.recipes.evidence.preprocessing import PREPROCESSING
@@ -47,7 +47,7 @@ def gather_gate_data(
 ) -> GateData:
     rng, samples = np.random.default_rng(seed), list(outlines)
     by_source = [[s for s in samples if s.source == n] for n in sorted({s.source for s in samples})]
-    chests = ([outlines[each].image for each in chest] for chest in whole_chests(samples))
+    chests = ([outlines[each].image for each in chest.slices] for chest in whole_scans(samples))
     stacks = [np.stack(each) for each in chests if len({image.shape for image in each}) == 1]
     real = [(source_of(path), read_small(path)) for path in others]
     rows = []

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from covfuse.model.bundle.schema import Figure
-from train.data.lookalikes import SAME_IMAGE, SAME_PATIENT, fingerprints, read_thumbnails
+from train.data.lookalikes import SAME_IMAGE, SAME_PATIENT, fingerprints, nearest, read_thumbnails
 from train.data.sample import Sample
 from train.evaluation.cohorts import Cohort
-from train.evaluation.measures import share
+from train.evaluation.figures.counting import share
 from train.evaluation.outcomes import Outcome
 
 
@@ -29,7 +29,7 @@ class Reference:
         return cls(labelled, read_thumbnails(labelled))
 
     @classmethod
-    def of_itself(cls, cohort: Cohort) -> "Reference":
+    def of_itself(cls, cohort: Cohort[Outcome]) -> "Reference":
         own = _readable(cohort)
         thumbnails = np.array([each.thumbnail for each in own])
         return cls([each.sample for each in own], thumbnails, [each.patient for each in own])
@@ -38,11 +38,10 @@ class Reference:
 @dataclass(frozen=True)
 class LeakCheck:
     figures: list[Figure]
-    """The share of duplicates comes first."""
     duplicates: list[tuple[Path, Path]]
 
 
-def check_leaks(group: str, cohort: Cohort, reference: Reference) -> LeakCheck:
+def check_leaks(group: str, cohort: Cohort[Outcome], reference: Reference) -> LeakCheck:
     outcomes = _readable(cohort)
     is_alone = reference.patients is not None and len(set(reference.patients)) < 2
     if not outcomes or not reference.samples or is_alone:
@@ -50,7 +49,7 @@ def check_leaks(group: str, cohort: Cohort, reference: Reference) -> LeakCheck:
     thumbnails = np.array([each.thumbnail for each in outcomes])
     theirs = fingerprints(reference.thumbnails)
     own = fingerprints(thumbnails) if reference.patients is None else theirs
-    twins = _nearest(own, theirs, 0, reference.patients)
+    twins = nearest(own, theirs, 0, reference.patients)
     likeness = dict(zip(outcomes, np.vecdot(own, theirs[twins]), strict=True))
     duplicates = [
         (each.sample.path, reference.samples[twin].path)
@@ -58,42 +57,24 @@ def check_leaks(group: str, cohort: Cohort, reference: Reference) -> LeakCheck:
         if likeness[each] > SAME_IMAGE
     ]
     where = "in training" if reference.patients is None else "under another patient"
-    measure = f"{cohort.name}: slices with a duplicate {where}"
+    measure = f"slices with a duplicate {where}"
     figures = share(group, measure, outcomes, lambda each: likeness[each] > SAME_IMAGE)
     if reference.patients is None:
-        measure = f"{cohort.name}: slices with a close match {where}"
+        measure = f"slices with a close match {where}"
         figures += share(group, measure, outcomes, lambda each: likeness[each] > SAME_PATIENT)
     if len({each.sample.is_covid for each in outcomes}) == 2:
         own, theirs = _small(thumbnails), _small(reference.thumbnails)
-        nearest = _nearest(own, theirs, (theirs**2).sum(axis=1) / 2, reference.patients)
-        guess = {o: reference.samples[i].is_covid for o, i in zip(outcomes, nearest, strict=True)}
-        measure = f"{cohort.name}: accuracy of copying the nearest thumbnail's label {where}"
+        closest = nearest(own, theirs, (theirs**2).sum(axis=1) / 2, reference.patients)
+        guess = {o: reference.samples[i].is_covid for o, i in zip(outcomes, closest, strict=True)}
+        measure = f"accuracy of copying the nearest thumbnail's label {where}"
         figures += share(group, measure, outcomes, lambda each: guess[each] == each.sample.is_covid)
     return LeakCheck(figures, duplicates)
 
 
-def _readable(cohort: Cohort) -> list[Outcome]:
+def _readable(cohort: Cohort[Outcome]) -> list[Outcome]:
     return [each for each in cohort.labelled if each.is_readable]
 
 
 def _small(thumbnails: np.ndarray) -> np.ndarray:
     """16 x 16, which is too coarse to show disease."""
     return thumbnails.reshape(len(thumbnails), 16, 2, 16, 2).mean(axis=(2, 4)).reshape(-1, 256)
-
-
-def _nearest(
-    queries: np.ndarray,
-    references: np.ndarray,
-    penalty: np.ndarray | float,
-    patients: Sequence[str] | None,
-) -> np.ndarray:
-    """The highest dot product less `penalty`: with half the squared length, the least distance."""
-    patient_of = None if patients is None else np.unique(patients, return_inverse=True)[1]
-    nearest = []
-    for rows in np.array_split(np.arange(len(queries)), len(queries) // 512 + 1):
-        closeness = queries[rows] @ references.T
-        closeness -= penalty
-        if patient_of is not None:
-            closeness[patient_of[rows, None] == patient_of] = -np.inf
-        nearest.append(closeness.argmax(axis=1))
-    return np.concatenate(nearest)

@@ -12,21 +12,20 @@ from tqdm import tqdm
 
 from covfuse.model.bundle.schema import Figure
 from covfuse.model.prediction import Prediction
-from covfuse.model.preprocess.geometry import warp
 from covfuse.scans.read import read_slice
 from covfuse.scans.window import display_grey
 from train.evaluation.cohorts import Cohort
-from train.evaluation.measures import share
+from train.evaluation.figures.counting import share
 from train.evaluation.outcomes import Outcome
 
 if TYPE_CHECKING:
     from covfuse.model.model import Model
 
-SLICES = 60
+SLICES = 100
 TOLERATED_SPREAD = 0.15
 
 
-def stability_figures(group: str, model: "Model", cohorts: Sequence[Cohort]) -> list[Figure]:
+def export_figures(group: str, model: "Model", cohorts: Sequence[Cohort[Outcome]]) -> list[Figure]:
     """The spread is the highest probability less the lowest, over a slice and its exports."""
     chosen = _choose(cohorts)
     if not chosen:
@@ -53,7 +52,7 @@ def stability_figures(group: str, model: "Model", cohorts: Sequence[Cohort]) -> 
                 unit="number",
                 basis=basis,
             )
-            for name, percentile in (("median", 50), ("95th percentile", 95), ("largest", 100))
+            for name, percentile in (("median", 50), ("largest", 100))
         ),
     ]
 
@@ -81,7 +80,7 @@ def _other_window(picture: Image.Image) -> Image.Image:
     return Image.fromarray(grey.clip(0, 255).round().astype(np.uint8))
 
 
-def _choose(cohorts: Sequence[Cohort]) -> list[Outcome]:
+def _choose(cohorts: Sequence[Cohort[Outcome]]) -> list[Outcome]:
     """A seeded sample that takes from each cohort in turn."""
     rng = np.random.default_rng(0)
     shuffled = [[c.scored[i] for i in rng.permutation(len(c.scored))[:SLICES]] for c in cohorts]
@@ -97,10 +96,10 @@ def _rescore(model: "Model", outcome: Outcome) -> list[float | None]:
 
 def _around_lungs(prediction: Prediction) -> tuple[int, int, int, int]:
     """A tight crop that loses no lung, since that would be another slice."""
-    heat, (rows, columns) = prediction.heat, prediction.shape
-    if heat is None or not heat.lung.any():
+    lungs, (rows, columns) = prediction.lung_mask, prediction.shape
+    if not lungs.any():
         return 0, 0, columns, rows
-    x, y, width, height = cv2.boundingRect(warp(heat.lung, heat.crop_to_input, prediction.shape))
+    x, y, width, height = cv2.boundingRect(lungs.astype(np.uint8))
     pad = round(0.06 * max(rows, columns))
     left, top = max(x - pad, 0), max(y - pad, 0)
     return left, top, min(x + width + pad, columns), min(y + height + pad, rows)

@@ -42,13 +42,14 @@ def share_interval(hits: np.ndarray, patients: Sequence[str]) -> Interval | None
     This is Korn and Graubard's interval. Percentiles are too narrow near 0 or 1 on few patients.
     """
     count, share = len(set(patients)), hits.mean()
-    if count < MIN_PATIENTS:
-        return None
-    variance = _resampled(lambda weights: weights @ hits / weights.sum(), patients).var()
-    effective = float(count)  # Where no resample varies, each patient counts once.
-    if variance > NO_SPREAD:
-        few_patients = (stdtrit(len(hits) - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
-        effective = min(share * (1 - share) / variance, len(hits)) * few_patients
+    effective = float(count)  # With one slice each, or no spread, each patient counts once.
+    if count < len(hits):
+        if count < MIN_PATIENTS:
+            return None
+        variance = _resampled(lambda weights: weights @ hits / weights.sum(), patients).var()
+        if variance > NO_SPREAD:
+            few_patients = (stdtrit(len(hits) - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
+            effective = min(share * (1 - share) / variance, len(hits)) * few_patients
     low, high = proportion_confint(share * effective, effective, method="beta")
     return float(low), float(high)
 

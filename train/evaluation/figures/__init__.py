@@ -1,0 +1,1 @@
+"""Turns outcomes into figures, each with its interval and its counts."""

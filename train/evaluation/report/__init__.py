@@ -1,0 +1,1 @@
+"""Shows figures: as a report's folder, as text, and on the page of results."""
