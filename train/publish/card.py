@@ -11,23 +11,30 @@ from covfuse.model.bundle.schema import BundleInfo
 from covfuse.reports.figures import figure_groups
 from covfuse.reports.wording import CAVEATS
 
-TEMPLATE = Path(__file__).with_name("model_card.md")
-
 
 def model_card(info: BundleInfo, repo_id: str, plots: Sequence[str]) -> str:
     """Markdown with the Hub's front matter. `plots` are paths in the repo."""
-    templates = jinja2.Environment(
-        trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    templates.filters["text"] = _plain_text
-    return templates.from_string(TEMPLATE.read_text("utf-8")).render(
+    return render(
+        "model_card.md",
+        info,
         front_matter=_metadata(info).to_yaml(line_break="\n"),
-        info=info,
         repo_id=repo_id,
         caveats=CAVEATS,
-        groups=figure_groups(info.figures),
         plots={path: Path(path).stem for path in plots},
     )
+
+
+def render(template: str, info: BundleInfo, **values: object) -> str:
+    """One of this folder's Markdown templates, about a bundle."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.filters["text"] = _plain_text
+    groups = figure_groups(info.figures)
+    return templates.get_template(template).render(info=info, groups=groups, **values)
 
 
 def _metadata(info: BundleInfo) -> ModelCardData:

@@ -1,0 +1,19 @@
+from covfuse.model.bundle.files import read_info
+from covfuse.model.bundle.locate import DEFAULT_BUNDLE
+from covfuse.model.bundle.schema import Figure
+from train.publish.results_page import END, PAGE, START, with_figures
+
+
+def test_the_docs_show_the_figures_of_the_built_in_weights():
+    page = PAGE.read_text("utf-8")
+    assert page == with_figures(page, read_info(DEFAULT_BUNDLE)), (
+        "run: python -m train.publish.results_page"
+    )
+
+
+def test_only_the_text_between_the_marks_is_replaced():
+    figure = Figure(group="Chests", measure="Right", value=0.5, unit="share", basis="1 of 2")
+    info = read_info(DEFAULT_BUNDLE).model_copy(update={"figures": (figure,)})
+    page = with_figures(f"above\n{START}stale\n{END}below\n", info)
+    assert (page[:6], page[-6:], "stale" in page) == ("above\n", "below\n", False)
+    assert "| Right | 50.0% | 1 of 2 |" in page
