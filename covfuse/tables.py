@@ -32,7 +32,7 @@ _NOT_COVID = {
     *("ctnoncovid", "covidnegative", "covid19negative", "normal", "healthy", "control"),
     *("negative", "neg", "no", "n", "false", "0"),
 }
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 
 Names = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it may go by."""

@@ -1,10 +1,10 @@
 """A consistent view of a folder whose SQLite databases are in use."""
 
 import hashlib
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+
+from covfuse.review.storage.database import copy_database
 
 DATABASE_SUFFIX = ".sqlite"
 JOURNAL_ENDINGS = ("-wal", "-shm", "-journal")
@@ -28,7 +28,7 @@ def snapshot_folder(folder: Path, scratch: Path) -> list[SnapshotFile]:
     for index, (name, path) in enumerate(_finished_files(folder).items()):
         if path.suffix == DATABASE_SUFFIX:
             copy = scratch / str(index)
-            _copy_database(path, copy)
+            copy_database(path, copy)
             # Not the time of change: two commits can share a clock tick.
             digest = hashlib.sha256(copy.read_bytes()).hexdigest()
             files.append(SnapshotFile(name, copy, digest, is_database=True))
@@ -53,14 +53,3 @@ def _finished_files(folder: Path) -> dict[str, Path]:
 
     names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {name.as_posix(): folder / name for name in names if all(map(is_finished, name.parts))}
-
-
-def _copy_database(source: Path, target: Path) -> None:
-    try:
-        with (
-            closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=rw", uri=True)) as live,
-            closing(sqlite3.connect(target)) as copy,
-        ):
-            live.backup(copy)
-    except sqlite3.Error as error:
-        raise OSError(f"Can't copy the database: {error}.") from error

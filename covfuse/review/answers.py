@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from covfuse.errors import InputError
 from covfuse.review.stats.study import Phase
 from covfuse.review.storage.case_file import BACKBONES
-from covfuse.review.storage.records import PHASES_OF, Answer, Case, Mark, Mode, Read
+from covfuse.review.storage.records import PHASES_OF, Answer, Case, Mark, Mode, Read, Reader, Status
 
 
 def standing_reads(reads: Iterable[Read], mode: Mode) -> list[Read]:
@@ -22,10 +22,24 @@ def standing_reads(reads: Iterable[Read], mode: Mode) -> list[Read]:
     return list(standing.values())
 
 
+def call_of(answer: Answer, positive_from: int) -> bool | None:
+    """Whether an answer is positive. CO-RADS 0 is neither positive nor negative."""
+    return answer.corads >= positive_from if answer.corads else None
+
+
 def shared_call(reads: Iterable[Read], positive_from: int) -> bool | None:
-    """Whether all the reads are positive or all negative. CO-RADS 0 is neither."""
-    calls = {read.answer.corads >= positive_from if read.answer.corads else None for read in reads}
+    """The call that all the reads make, if there is one."""
+    calls = {call_of(read.answer, positive_from) for read in reads}
     return calls.pop() if len(calls) == 1 else None
+
+
+def flags_by_case(statuses: Iterable[Status], readers: Iterable[Reader]) -> dict[int, list[str]]:
+    names = {reader.number: reader.name for reader in readers}
+    flags: dict[int, list[str]] = {}
+    for status in statuses:
+        if status.flag:
+            flags.setdefault(status.case, []).append(f"{names[status.reader]}: {status.flag}")
+    return flags
 
 
 def stored_answer(answer: Answer, case: Case, *, saw_maps: bool) -> Answer:
@@ -38,13 +52,16 @@ def stored_answer(answer: Answer, case: Case, *, saw_maps: bool) -> Answer:
         raise InputError("Rate the usefulness of both maps.")
     if answer.map_usefulness and not saw_maps:
         raise InputError("No map was shown for this read, so none can be rated.")
-    mark = answer.mark
-    if mark:
-        if mark.slice >= case.slices:
-            raise InputError(f"The mark is on slice {mark.slice + 1}, which {case.name} lacks.")
-        mark = Mark(slice=mark.slice, x=round(mark.x, 5), y=round(mark.y, 5))
     score = answer.score if answer.corads else None
-    return answer.model_copy(update={"mark": mark, "score": score})
+    return answer.model_copy(update={"mark": stored_mark(answer.mark, case), "score": score})
+
+
+def stored_mark(mark: Mark | None, case: Case) -> Mark | None:
+    if mark is None:
+        return None
+    if mark.slice >= case.slices:
+        raise InputError(f"The mark is on slice {mark.slice + 1}, which {case.name} lacks.")
+    return Mark(slice=mark.slice, x=round(mark.x, 5), y=round(mark.y, 5))
 
 
 def answer_text(answer: Answer) -> str:

@@ -9,3 +9,7 @@ class NotFound(InputError):
 
 class NotAllowed(InputError):
     """The link is good, but the blinding or a lock forbids this now."""
+
+
+class LinkReplaced(NotFound):
+    """The link was good once, so sending it is no guess."""

@@ -8,7 +8,15 @@ from typing import TypeVar, get_args
 
 from covfuse.errors import InputError
 from covfuse.model.prediction import BACKBONE_TITLES, Verdict
-from covfuse.review.stats.study import DEFAULT_POSITIVE_FROM, ModelCall, Phase, ReadRow, Study
+from covfuse.review.stats.study import (
+    DEFAULT_POSITIVE_FROM,
+    NOT_EVIDENCE,
+    PHASES,
+    ModelCall,
+    Phase,
+    ReadRow,
+    Study,
+)
 from covfuse.tables import Row, read_table
 
 MAX_READERS = 200
@@ -54,11 +62,13 @@ def read_study(path: str | Path, positive_from: int = DEFAULT_POSITIVE_FROM) -> 
             _keep(reads, (read.reader, case, read.phase), read, row, what)
     if not reads:
         raise InputError(f"{Path(path).name} has no reads: no row has a CO-RADS category.")
+    phases = {phase for _, _, phase in reads}
     return Study(
         [read for read, _ in reads.values()],
         {case: is_covid for case, (is_covid, _) in truth.items()},
         {case: call for case, (call, _) in model.items()},
         positive_from,
+        phases=tuple(phase for phase in PHASES if phase in phases),
     )
 
 
@@ -87,6 +97,8 @@ def _keep(kept: dict[Key, tuple[Value, int]], key: Key, value: Value, row: Row, 
 
 def _read(row: Row, reader: str, case: str) -> ReadRow:
     phase = _PHASES.get(_word(row["phase"]))
+    if _word(row["phase"]) == "teaching":
+        raise row.error(NOT_EVIDENCE)
     if phase is None:
         raise row.error(f"phase is {row['phase']!r}. Write before or after.")
     category = re.fullmatch(r"(?:co\W?rads[\s:-]*)?([0-5])(?:[.,]0+)?", _word(row["corads"]))

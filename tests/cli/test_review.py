@@ -5,7 +5,18 @@ import sys
 import pytest
 
 from covfuse.review.exports.catalogue import EXPORTS
-from tests.review.sessions import contents, read
+from covfuse.review.storage.store import Store
+from tests.review.sessions import class_folders, contents, make, read
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "data" / "review")
+
+
+@pytest.fixture
+def session(store, tmp_path):
+    return make(store, class_folders(tmp_path / "scans"))
 
 
 @pytest.fixture

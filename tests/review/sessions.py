@@ -1,5 +1,7 @@
 """Small sessions for tests, scored by a model whose answers are known. All reads are made up."""
 
+import sqlite3
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,8 +77,7 @@ def make(store, scans, truth=None, model=None, **plan):
 
 
 def contents(session):
-    with session.reading() as tables:
-        return Contents.of(tables)
+    return Contents.of(session)
 
 
 def case_from(session, source):
@@ -89,3 +90,23 @@ def read(session, reader, case, corads, phase="before", correction="", seconds=5
     answer = Answer(**{"corads": corads, "score": 20.0 * corads, "map_usefulness": ratings} | more)
     submission = Submission(phase=phase, answer=answer, seconds=seconds, correction=correction)
     return ReaderAccess(session, reader).submit(case, submission)
+
+
+@contextmanager
+def unwritable(monkeypatch):
+    """Every database is opened as it is on a read-only disk."""
+    connect = sqlite3.connect
+
+    def read_only(name, *arguments, **options):
+        return connect(str(name).replace("mode=rw", "mode=ro"), *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", read_only)
+        yield
+
+
+def stack(folder, count=4):
+    base = np.kron(picture(True, shape=(8, 10)), np.ones((8, 8), np.uint8))
+    for n in range(1, count + 1):
+        save(folder / f"{n}.png", base + np.uint8(n))
+    return folder

@@ -9,7 +9,7 @@ from covfuse.errors import InputError
 from covfuse.reports.csv_file import csv_bytes
 from covfuse.reports.overlay import png_bytes
 from covfuse.review.answers import shared_call
-from covfuse.review.stats.study import truth_label
+from covfuse.review.stats.study import NOT_EVIDENCE, truth_label
 from covfuse.review.storage.contents import Contents
 from covfuse.review.storage.records import Case
 from covfuse.review.storage.session import Session
@@ -30,11 +30,14 @@ class Label:
 
 def settled_labels(contents: Contents) -> list[Label]:
     """For single slices only: a series' label does not hold for each of its slices."""
+    if contents.settings.mode == "teaching":
+        raise InputError(NOT_EVIDENCE)
     reads = defaultdict(list)
     for read in contents.standing_reads():
         reads[read.case].append(read)
     consensus = contents.standing_consensus()
-    cut_off, enough = contents.settings.positive_from, min(2, len(contents.readers))
+    cut_off = contents.settings.positive_from
+    enough = min(2, len({read.reader for read in contents.reads}))
     labels = []
     for case in sorted(contents.cases, key=lambda case: case.upload_order):
         if case.slices > 1:

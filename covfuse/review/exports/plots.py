@@ -1,6 +1,7 @@
 """A study's results as pictures. Each phase has its own marker, as well as its own colour."""
 
 import io
+import textwrap
 import threading
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,6 @@ from covfuse.review.stats.accuracy import MEASURES
 from covfuse.review.stats.estimate import Estimate
 from covfuse.review.stats.ratings import present
 from covfuse.review.stats.results import Results
-from covfuse.review.stats.study import PHASE_TITLES
 
 _STYLES: dict[str, dict[str, Any]] = {
     "before": {"color": "#55626e", "marker": "o", "markerfacecolor": "white", "linestyle": "--"},
@@ -25,6 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _OFFSETS = {"before": -0.16, "after": 0.16, "model": 0}
 _WIDTH_INCHES = 9
+_LABEL_CHARACTERS = 34
 _DRAWING = threading.Lock()
 """Matplotlib is not thread-safe."""
 
@@ -61,11 +62,16 @@ def _accuracy(results: Results) -> Plot | None:
         rows.append("Model")
     if all(estimate.value is None for *_, accuracy in points for estimate in accuracy.values()):
         return None
-    figure = _figure(1.2 + 0.3 * len(rows))
+    figure = _figure(1.2 + _rows_inches(rows))
     panels = figure.subplots(1, len(MEASURES), sharey=True)
     for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):
         for kind in _STYLES:
-            _dots(axes, kind, {row: found[measure] for row, of, found in points if of == kind})
+            _dots(
+                axes,
+                results,
+                kind,
+                {row: found[measure] for row, of, found in points if of == kind},
+            )
         axes.set_title(title)
         axes.set_xlim(max(min(axes.get_xlim()[0], 0.5), -0.02), 1.02)
         _name_rows(axes, rows)
@@ -90,7 +96,7 @@ def _roc(results: Results) -> Plot | None:
         if curves:
             mean = np.mean(curves, axis=0)
             style = {**_STYLES[kind], "marker": ""}
-            axes.plot(diagonals - mean, mean, label=_title(kind), linewidth=2, **style)
+            axes.plot(diagonals - mean, mean, label=_title(results, kind), linewidth=2, **style)
     if not axes.lines:
         return None
     axes.plot((0, 1), (0, 1), color="#cfd6dc", linewidth=1, zorder=0)
@@ -103,7 +109,7 @@ def _switches(results: Results) -> Plot | None:
         return None
     each = results.switches_by_reader
     rows = np.arange(len(each))
-    figure = _figure(1.3 + 0.26 * len(rows))
+    figure = _figure(1.3 + _rows_inches(_labels(results.readers)))
     axes = figure.subplots()
     harmed, helped = (
         [-s.right_to_wrong for s in each.values()],
@@ -131,7 +137,7 @@ def _categories(results: Results) -> Plot | None:
         counts = np.bincount(answered[present(answered)].astype(int), minlength=len(places))
         colour = _STYLES[phase]["color"]
         style = {"edgecolor": colour, "color": _STYLES[phase].get("markerfacecolor", colour)}
-        axes.bar(places + _OFFSETS[phase], counts, 0.3, label=_title(phase), **style)
+        axes.bar(places + _OFFSETS[phase], counts, 0.3, label=_title(results, phase), **style)
     axes.set_xticks(places, ["0 (uninterpretable)", *"12345"])
     axes.set(xlabel="CO-RADS", ylabel="Reads")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -141,12 +147,12 @@ def _categories(results: Results) -> Plot | None:
 def _time(results: Results) -> Plot | None:
     if not any(found.seconds for found in results.phases.values()):
         return None
-    figure = _figure(1.3 + 0.3 * len(results.readers))
+    figure = _figure(1.3 + _rows_inches(_labels(results.readers)))
     axes = figure.subplots()
     for phase, found in results.phases.items():
         times = {results.readers.index(name): r.seconds for name, r in found.readers.items()}
         spans = {row: Estimate(t.median, (t.lower, t.upper)) for row, t in times.items() if t}
-        _dots(axes, phase, spans)
+        _dots(axes, results, phase, spans)
     axes.set(xlim=(0, None), xlabel="Seconds")
     _name_rows(axes, _labels(results.readers))
     return _plot(figure, "Time per case", "Each reader's median and quartiles.")
@@ -156,11 +162,11 @@ def _figure(height_inches: float) -> Figure:
     return Figure((_WIDTH_INCHES, height_inches), dpi=130, layout="constrained")
 
 
-def _title(kind: Any) -> str:
-    return f"Readers {PHASE_TITLES[kind]}" if kind in PHASE_TITLES else "Model"
+def _title(results: Results, kind: Any) -> str:
+    return "Model" if kind == "model" else f"Readers {results.phase_titles[kind]}"
 
 
-def _dots(axes: Axes, kind: str, by_row: dict[int, Estimate]) -> None:
+def _dots(axes: Axes, results: Results, kind: str, by_row: dict[int, Estimate]) -> None:
     known = {row + _OFFSETS[kind]: e for row, e in by_row.items() if e.value is not None}
     spans = [(row, *estimate.interval) for row, estimate in known.items() if estimate.interval]
     if spans:
@@ -169,18 +175,23 @@ def _dots(axes: Axes, kind: str, by_row: dict[int, Estimate]) -> None:
     if known:
         values = np.array([estimate.value for estimate in known.values()])
         style = {**_STYLES[kind], "linestyle": ""}
-        axes.plot(values, list(known), markersize=5, label=_title(kind), **style)
+        axes.plot(values, list(known), markersize=5, label=_title(results, kind), **style)
 
 
 def _labels(readers: list[str]) -> list[str]:
     """A name in a script that the plots' font lacks gives way to its place in the tables."""
     glyphs = font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
     return [
-        (name if len(name) <= 24 else f"{name[:23]}…")
+        textwrap.fill(name, _LABEL_CHARACTERS)
         if all(ord(character) in glyphs for character in name)
         else f"Reader in row {place}"
         for place, name in enumerate(readers, 1)
     ]
+
+
+def _rows_inches(labels: list[str]) -> float:
+    lines = max((label.count("\n") + 1 for label in labels), default=1)
+    return len(labels) * (0.13 + 0.17 * lines)
 
 
 def _name_rows(axes: Axes, labels: list[str]) -> None:

@@ -9,7 +9,7 @@ from covfuse.reports.wording import HEADLINES
 from covfuse.review.stats.accuracy import MEASURES, Measure
 from covfuse.review.stats.estimate import Estimate
 from covfuse.review.stats.results import Quartiles, Results
-from covfuse.review.stats.study import PHASE_TITLES, truth_label
+from covfuse.review.stats.study import truth_label
 
 NONE = "\N{EN DASH}"
 
@@ -32,7 +32,7 @@ def result_tables(results: Results) -> list[Table]:
         return [_overview(results), *_model(results)]
     return [
         _overview(results),
-        _change(results),
+        *([_change(results)] if results.has_both_phases else []),
         *_accuracy(results),
         *_model(results),
         *_switches(results),
@@ -54,12 +54,15 @@ def disagreement_table(results: Results) -> Table:
             groups.append(f"CO-RADS {category}: {who}")
         truth, model = truth_label(found.truth) or NONE, found.model_verdict or NONE
         against = ", ".join(found.against)
-        rows.append((found.case, found.phase, "; ".join(groups), truth, model, against))
+        settled = "Open" if found.consensus is None else f"CO-RADS {found.consensus}"
+        phase = _phase_cell(results, found.phase)
+        rows.append((found.case, *phase, "; ".join(groups), truth, model, against, settled))
     note = (
         "Readers disagree when their calls differ, when they are two or more categories apart, or "
         "when only some find the case uninterpretable."
     )
-    columns = ("Case", "Phase", "Reads", "Truth", "Model", "Differs from")
+    heading = _phase_cell(results, "Phase")
+    columns = ("Case", *heading, "Reads", "Truth", "Model", "Differs from", "Consensus")
     return Table("Disagreements", columns, rows, note if rows else "There are none.")
 
 
@@ -72,6 +75,11 @@ def results_text(results: Results) -> str:
         rule = "=" * len(table.title)
         blocks.append("\n".join([table.title, rule, *lines, *textwrap.wrap(table.note, 100)]))
     return "\n\n".join(blocks)
+
+
+def _phase_cell(results: Results, text: str) -> Row:
+    """A study with one phase needs no column for it."""
+    return (text,) if results.has_both_phases else ()
 
 
 def _printable(cell: str) -> str:
@@ -88,7 +96,7 @@ def _overview(results: Results) -> Table:
     for phase, found in results.phases.items():
         missing = len(results.readers) * results.cases - found.reads
         counts = f"{found.reads} ({found.uninterpretable} uninterpretable, {missing} missing)"
-        rows.append((f"Reads {PHASE_TITLES[phase]}", counts))
+        rows.append((f"Reads {results.phase_titles[phase]}", counts))
     ranked_by = "the likelihood score" if results.auc_from == "score" else "CO-RADS"
     rows += [
         ("Positive", f"CO-RADS {results.positive_from} or more"),
@@ -145,7 +153,7 @@ def _accuracy(results: Results) -> list[Table]:
             shown.append(found.mean_accuracy)
         note = _sentences(estimate.note for accuracy in shown for estimate in accuracy.values())
         columns = ("Reader", "Reads", "CO-RADS 0", *MEASURES.values())
-        tables.append(Table(f"Accuracy {PHASE_TITLES[phase]}", columns, rows, note))
+        tables.append(Table(f"Accuracy {results.phase_titles[phase]}", columns, rows, note))
     return tables
 
 
@@ -200,10 +208,14 @@ def _agreement(results: Results) -> list[Table]:
     for phase, found in results.phases.items():
         if found.fleiss_kappa is not None:
             kappa = _with_interval(Estimate(found.fleiss_kappa, found.fleiss_kappa_interval))
-            overall.append((PHASE_TITLES[phase].capitalize(), kappa, str(found.fleiss_kappa_cases)))
+            overall.append(
+                (results.phase_titles[phase].capitalize(), kappa, str(found.fleiss_kappa_cases))
+            )
         for pair in found.cohen_kappa:
             kappas = map(_with_interval, (pair.linear, pair.quadratic))
-            pairs.append((*pair.readers, phase, *kappas, str(pair.linear.cases)))
+            pairs.append(
+                (*pair.readers, *_phase_cell(results, phase), *kappas, str(pair.linear.cases))
+            )
             pair_notes.append(pair.linear.note)
     method = "Over CO-RADS 1 to 5, on the cases that two or more readers answered."
     notes = [method if overall else None, *(p.fleiss_kappa_note for p in results.phases.values())]
@@ -211,7 +223,7 @@ def _agreement(results: Results) -> list[Table]:
     if pairs:
         order = {reader: place for place, reader in enumerate(results.readers)}
         pairs.sort(key=lambda row: (order[row[0]], order[row[1]]))
-        columns = ("Reader", "With", "Phase", "Linear", "Quadratic", "Cases")
+        columns = ("Reader", "With", *_phase_cell(results, "Phase"), "Linear", "Quadratic", "Cases")
         tables.append(Table("Weighted Cohen's kappa", columns, pairs, _sentences(pair_notes)))
     return tables
 
@@ -226,8 +238,8 @@ def _time(results: Results) -> list[Table]:
         rows.append((name, *(_quartiles(r.seconds if r else None) for r in readers)))
     if len(rows) > 1:
         rows.append(("All readers", *(_quartiles(found.seconds) for found in timed.values())))
-    columns = ("Reader", *(PHASE_TITLES[phase].capitalize() for phase in timed))
-    return [Table("Seconds per case", columns, rows, "Median and quartiles, in each phase alone.")]
+    columns = ("Reader", *(results.phase_titles[phase].capitalize() for phase in timed))
+    return [Table("Seconds per case", columns, rows, "Median and quartiles, for each read.")]
 
 
 def _usefulness(results: Results) -> list[Table]:

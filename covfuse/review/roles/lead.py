@@ -1,12 +1,14 @@
 """What the lead's link can do that gives no answer away: cases, readers and progress."""
 
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from covfuse.review.errors import NotAllowed, NotFound
 from covfuse.review.setup.redact import Redaction, redact
-from covfuse.review.setup.truth import match_truth, read_truth_table
+from covfuse.review.setup.truth import Truth, match_truth, read_truth_table
+from covfuse.review.stats.study import truth_label
 from covfuse.review.storage.database import Tables
 from covfuse.review.storage.records import (
     LEAD,
@@ -18,20 +20,38 @@ from covfuse.review.storage.records import (
     Read,
     Reader,
     Region,
+    ReplacedLink,
+    Settings,
     Status,
-    Value,
     check_reader_names,
     new_secret,
 )
-from covfuse.review.storage.session import LEAD_LINK, Session, find_case, settings_of
+from covfuse.review.storage.session import LEAD_LINK, Session, find_case, lesson_of, settings_of
+from covfuse.review.validation import Value
 
 
 class RedactionRequest(Value):
     how: Redaction
     box: Region
-    revision: str
+    revision: int
     """Of the image that the box was drawn on, so that a repeat does not crop twice."""
     all_of_this_size: bool = False
+
+
+@dataclass(frozen=True)
+class TruthChange:
+    source: str
+    """Never the case's number, which would unblind a lead who reads."""
+    field: Literal["truth", "diagnosis", "note"]
+    old: str
+    new: str
+    """Either is empty where there is none."""
+
+
+@dataclass(frozen=True)
+class TruthUpdate:
+    changes: list[TruthChange]
+    is_applied: bool
 
 
 class LeadAccess:
@@ -49,7 +69,7 @@ class LeadAccess:
             skipped = Counter(status.reader for status in tables.all(Status, skipped=True))
         self._session.confirm(LEAD_LINK)
         without_truth = sorted(case.source for case in cases if case.truth is None)
-        shown = {"name", "mode", "created", "model_version", "upload_notes", "truth_notes"}
+        shown = {"name", "mode", "created", "model_version", *Settings.json_columns}
         return settings.model_dump(include=shown) | {
             "cases": [_preview(case) for case in cases],
             "with_truth": len(cases) - len(without_truth),
@@ -73,7 +93,7 @@ class LeadAccess:
             with session.reading() as tables:
                 shown = find_case(tables, number)
                 same_size = tables.all(Case, rows=shown.rows, columns=shown.columns)
-            if shown.file != request.revision:
+            if shown.revision != request.revision:
                 raise NotAllowed(f"{shown.name} has changed since the box was drawn. Look again.")
             old = same_size if request.all_of_this_size else [shown]
             action = {"crop": "cropped", "blank": "blanked a box"}[request.how]
@@ -82,8 +102,8 @@ class LeadAccess:
                 new = [redact(session.cases_folder, c, request.how, request.box) for c in old]
                 with session.writing(LEAD_LINK) as tables:
                     for case in new:
-                        size = {"rows": case.rows, "columns": case.columns}
-                        tables.change(case, file=case.file, kept=case.kept, **size)
+                        changed = ("file", "kept", "rows", "columns", "revision")
+                        tables.change(case, **{name: getattr(case, name) for name in changed})
                         tables.add(Event(who=LEAD, action=action, case=case.number, detail=detail))
             finally:
                 session.drop_unused_files()
@@ -115,29 +135,81 @@ class LeadAccess:
             reader = next((r for r in tables.all(Reader) if r.number == number), None)
             if reader is None:
                 raise NotFound(f"This session has no reader {number}.")
-            tables.change(Link(reader=number), secret=new_secret())
+            if reader.is_lead:
+                raise NotAllowed("Your reading link is replaced together with the lead's link.")
+            _replace(tables, number, new_secret())
             tables.add(Event(who=LEAD, action="replaced a link", detail=reader.name))
 
-    def update_truth(self, table: Path) -> None:
-        """Cases that the table does not name keep the truth they have."""
-        rows = read_truth_table(table)
+    def replace_own_links(self, secret: str, *, readers_too: bool) -> None:
+        """The lead's link and the lead's reading link, which can lead to it.
+
+        The caller chooses the new secret, so that a lost answer can't lock the lead out.
+        """
         with self._session.writing(LEAD_LINK) as tables:
-            cases = tables.all(Case)
+            if any(tables.all(kind, secret=secret) for kind in (Link, ReplacedLink)):
+                raise NotAllowed("That link has been used. Try again.")
+            _replace(tables, LEAD_LINK, secret)
+            for reader in tables.all(Reader):
+                if readers_too or reader.is_lead:
+                    _replace(tables, reader.number, new_secret())
+            action = "replaced every link" if readers_too else "replaced the lead's link"
+            tables.add(Event(who=LEAD, action=action))
+
+    def update_truth(self, table: Path, *, may_overwrite: bool = False) -> TruthUpdate:
+        """Cases that the table does not name stay as they are. An empty truth cell is unknown.
+
+        A table that would alter or remove what is stored is only compared, unless `may_overwrite`.
+        """
+        rows = read_truth_table(table, may_be_empty=True)
+        with self._session.writing(LEAD_LINK) as tables:
+            settings, cases = settings_of(tables), tables.all(Case)
             truth = match_truth(rows, [case.source for case in cases])
-            for position, case in enumerate(cases):
-                is_covid = truth.is_covid.get(position, case.truth)
-                tables.change(
-                    case, truth=is_covid, patient=truth.patients.get(position, case.patient)
-                )
-                if case.truth not in (None, is_covid):
-                    detail = "to COVID" if is_covid else "to non-COVID"
-                    changed = Event(
-                        who=LEAD, action="changed the truth", case=case.number, detail=detail
-                    )
-                    tables.add(changed)
-            tables.change(settings_of(tables), truth_notes=tuple(truth.notes))
-            detail = f"{len(truth.is_covid)} of {len(cases)} cases matched"
-            tables.add(Event(who=LEAD, action="gave a truth table", detail=detail))
+            changes = [
+                (case, change)
+                for position, case in enumerate(cases)
+                for change in _changes(tables, settings, case, truth, position)
+            ]
+            is_applied = may_overwrite or not any(change.old for _, change in changes)
+            if is_applied:
+                for position, case in enumerate(cases):
+                    patient = truth.patients.get(position, case.patient)
+                    tables.change(case, truth=truth.of(position, case.truth), patient=patient)
+                for case, change in changes:
+                    _record(tables, case.number, change)
+                tables.change(settings, truth_notes=tuple(truth.notes))
+                detail = f"{len(truth.is_covid)} of {len(cases)} cases matched"
+                tables.add(Event(who=LEAD, action="gave a truth table", detail=detail))
+        listed = sorted((change for _, change in changes), key=lambda c: (not c.old, c.source))
+        return TruthUpdate(listed, is_applied)
+
+
+def _replace(tables: Tables, link: int, secret: str) -> None:
+    (old,) = tables.all(Link, reader=link)
+    tables.add(ReplacedLink(secret=old.secret))
+    tables.change(old, secret=secret)
+
+
+def _changes(
+    tables: Tables, settings: Settings, case: Case, truth: Truth, position: int
+) -> list[TruthChange]:
+    old, new = (truth_label(each) or "" for each in (case.truth, truth.of(position, case.truth)))
+    found = [TruthChange(case.source, "truth", old, new)]
+    if settings.mode == "teaching" and (given := truth.lessons.get(position)):
+        stored = lesson_of(tables, case.number)
+        found += [
+            TruthChange(
+                case.source, "diagnosis", stored.diagnosis, given.diagnosis or stored.diagnosis
+            ),
+            TruthChange(case.source, "note", stored.note, given.note or stored.note),
+        ]
+    return [change for change in found if change.old != change.new]
+
+
+def _record(tables: Tables, number: int, change: TruthChange) -> None:
+    if change.field != "truth":
+        tables.add(lesson_of(tables, number).model_copy(update={change.field: change.new}))
+    detail = f"from {change.old or 'unknown'} to {change.new or 'unknown'}"
+    tables.add(Event(who=LEAD, action=f"changed the {change.field}", case=number, detail=detail))
 
 
 def _cases_done(tables: Tables) -> Counter[int]:
@@ -147,4 +219,4 @@ def _cases_done(tables: Tables) -> Counter[int]:
 
 
 def _preview(case: Case) -> dict[str, Any]:
-    return case.outline() | {"rows": case.rows, "columns": case.columns, "revision": case.file}
+    return case.outline() | {"rows": case.rows, "columns": case.columns}

@@ -23,9 +23,9 @@ from covfuse.review.storage.records import (
     Read,
     Reader,
     Status,
-    Value,
 )
 from covfuse.review.storage.session import Cropped, Session, find_case, settings_of
+from covfuse.review.validation import Value
 from covfuse.scans.slice import Slice
 
 MAX_CORRECTIONS = 50
@@ -54,24 +54,26 @@ def reading_order(cases: list[Case], seed: str, reader: int) -> list[Case]:
 
 class ReaderAccess:
     def __init__(self, session: Session, reader: int) -> None:
-        self._session = session
-        self._reader = reader
+        self.session = session
+        self.number = reader
 
     def worklist(self) -> dict[str, Any]:
-        with self._session.reading() as tables:
+        with self.session.reading() as tables:
             settings = settings_of(tables)
-            (reader,) = tables.all(Reader, number=self._reader)
-            cases = reading_order(tables.all(Case), settings.seed, self._reader)
-            statuses = {status.case: status for status in tables.all(Status, reader=self._reader)}
+            (reader,) = tables.all(Reader, number=self.number)
+            is_alone = reader.is_lead and len(tables.all(Reader)) == 1
+            cases = reading_order(tables.all(Case), settings.seed, self.number)
+            statuses = {status.case: status for status in tables.all(Status, reader=self.number)}
             reads = defaultdict(list)
-            for read in tables.all(Read, reader=self._reader):
+            for read in tables.all(Read, reader=self.number):
                 reads[read.case].append(read)
-        self._session.confirm(self._reader)
+        self.session.confirm(self.number)
         return {
             "session": settings.name,
             "mode": settings.mode,
             "reader": reader.name,
             "is_lead": reader.is_lead,
+            "is_alone": is_alone,
             "has_ended": reader.has_ended,
             "cases": [
                 _item(case, settings.mode, reads[case.number], statuses.get(case.number))
@@ -81,45 +83,60 @@ class ReaderAccess:
 
     def item(self, number: int) -> dict[str, Any]:
         """One line of the worklist: the case, this reader's own entries and the phase now due."""
-        with self._session.reading() as tables:
+        with self.session.reading() as tables:
             case, mode = find_case(tables, number), settings_of(tables).mode
-            reads = tables.all(Read, reader=self._reader, case=number)
-            status = tables.last(Status, reader=self._reader, case=number)
-        self._session.confirm(self._reader)
+            reads = tables.all(Read, reader=self.number, case=number)
+            status = tables.last(Status, reader=self.number, case=number)
+        self.session.confirm(self.number)
         return _item(case, mode, reads, status)
 
+    def lead_key(self) -> str:
+        """For a lead who is the only reader, once there is nothing left to be blinded for."""
+        with self.session.reading() as tables:
+            readers, last_phase = tables.all(Reader), PHASES_OF[settings_of(tables).mode][-1]
+            done = tables.all(Read, reader=self.number, phase=last_phase, correction="")
+            has_finished = readers[0].has_ended or len(done) == len(tables.all(Case))
+        if len(readers) > 1 or not readers[0].is_lead or not has_finished:
+            raise NotAllowed("The results are on the lead's page.")
+        self.session.confirm(self.number)
+        return self.session.lead_key()
+
     def scan(self, number: int, index: int) -> Cropped[Slice]:
-        return self._session.scan(number, index)
+        return self.session.scan(number, index)
 
     def model_result(self, number: int) -> ModelResult:
         self._require_unblinded(number)
-        return self._session.case_file(number).model_result()
+        return self.session.case_file(number).model_result()
 
     def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         self._require_unblinded(number)
-        return self._session.maps(number, index)
+        return self.session.maps(number, index)
 
     def submit(self, number: int, submission: Submission) -> dict[str, Any]:
         """Lock a read or add a correction. Sending the same again changes nothing."""
         phase, correction = submission.phase, submission.correction
-        with self._session.writing(self._reader) as tables:
-            reader, case = self._active_reader(tables), find_case(tables, number)
+        with self.session.writing(self.number) as tables:
+            reader, case = self.active_reader(tables), find_case(tables, number)
             self._require_reached(tables, number, phase)
+            mode = settings_of(tables).mode
+            if correction and mode == "teaching":
+                raise NotAllowed("You have seen the truth, so this read can't be corrected.")
             # Only now may the result be touched: an error must not depend on it while blinded.
-            file = open_case(self._session.cases_folder / case.file)
+            file = open_case(self.session.cases_folder / case.file)
             saw_maps = phase == "after" and file.model_result().has_maps
             answer = stored_answer(submission.answer, case, saw_maps=saw_maps)
-            earlier = tables.all(Read, reader=self._reader, case=number, phase=phase)
+            earlier = tables.all(Read, reader=self.number, case=number, phase=phase)
             if _is_new(answer, correction, earlier):
                 read = Read(
-                    reader=self._reader,
+                    reader=self.number,
                     case=number,
                     phase=phase,
                     answer=answer,
                     seconds=None if correction else submission.seconds,
                     correction=correction,
                 )
-                action = f"{'corrected' if correction else 'locked'} the read {phase} the model"
+                when = f" {phase} the model" if mode == "blinded" else ""
+                action = f"{'corrected' if correction else 'locked'} the read{when}"
                 detail = answer_text(answer) + (correction and f". Reason: {correction}")
                 tables.add(read, Event(who=reader.name, action=action, case=number, detail=detail))
                 self._change_status(tables, reader, number, StatusChange(skipped=False))
@@ -127,16 +144,16 @@ class ReaderAccess:
 
     def set_status(self, number: int, change: StatusChange) -> dict[str, Any]:
         """Skip a case, or flag it for the lead. An empty flag takes the flag away."""
-        with self._session.writing(self._reader) as tables:
+        with self.session.writing(self.number) as tables:
             find_case(tables, number)
-            self._change_status(tables, self._active_reader(tables), number, change)
+            self._change_status(tables, self.active_reader(tables), number, change)
         return self.item(number)
 
     def _change_status(
         self, tables: Tables, reader: Reader, number: int, change: StatusChange
     ) -> None:
-        old = tables.last(Status, reader=self._reader, case=number)
-        old = old or Status(reader=self._reader, case=number)
+        old = tables.last(Status, reader=self.number, case=number)
+        old = old or Status(reader=self.number, case=number)
         new = old.model_copy(update=change.model_dump(exclude_none=True))
         if new != old:
             tables.add(new)
@@ -146,25 +163,35 @@ class ReaderAccess:
             action = "flagged" if new.flag else "removed the flag"
             tables.add(Event(who=reader.name, action=action, case=number, detail=new.flag))
 
-    def _active_reader(self, tables: Tables) -> Reader:
-        (reader,) = tables.all(Reader, number=self._reader)
+    def active_reader(self, tables: Tables) -> Reader:
+        (reader,) = tables.all(Reader, number=self.number)
         if reader.has_ended:
             raise NotAllowed("Your reading ended when you opened the results.")
         return reader
 
+    def locked_read(self, tables: Tables, number: int) -> Read:
+        """This reader's first read of a case. Without one, nothing about the case may be shown."""
+        reads = tables.all(Read, reader=self.number, case=number)
+        if not reads:
+            raise NotAllowed("Lock your own read first.")
+        return reads[0]
+
     def _require_reached(self, tables: Tables, number: int, phase: Phase) -> None:
         phases = PHASES_OF[settings_of(tables).mode]
         if phase not in phases:
-            never = "never shows the model" if phase == "after" else "has no blinded read"
-            raise NotAllowed(f"This session {never}.")
-        if phase != phases[0] and not tables.all(Read, reader=self._reader, case=number):
-            raise NotAllowed("Lock your own read first.")
+            raise NotAllowed(f"This session has no read of the phase “{phase}”.")
+        if phase != phases[0]:
+            self.locked_read(tables, number)
 
     def _require_unblinded(self, number: int) -> None:
-        with self._session.reading() as tables:
+        with self.session.reading() as tables:
             find_case(tables, number)
-            self._require_reached(tables, number, "after")
-        self._session.confirm(self._reader)
+            mode = settings_of(tables).mode
+            if mode == "unassisted":
+                raise NotAllowed("This session never shows the model.")
+            if mode != "assisted":
+                self.locked_read(tables, number)
+        self.session.confirm(self.number)
 
 
 def _is_new(answer: Answer, correction: str, earlier: list[Read]) -> bool:

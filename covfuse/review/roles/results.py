@@ -18,12 +18,10 @@ from covfuse.review.storage.records import (
     Read,
     Reader,
     Status,
-    Value,
+    Unblinding,
 )
 from covfuse.review.storage.session import LEAD_LINK, Cropped, Session, find_case, settings_of
-
-_SHOWN = "looked at the model and the truth"
-_EXPORTED = "exported the model's results"
+from covfuse.review.validation import Value
 
 
 class ConsensusAnswer(Value):
@@ -41,8 +39,8 @@ def end_own_reading(session: Session) -> None:
 
 def note_export(session: Session, name: str) -> None:
     """After an export that holds the model's results, no consensus read counts as blinded."""
-    with session.writing(LEAD_LINK) as tables:
-        tables.add(Event(who=LEAD, action=_EXPORTED, detail=name))
+    exported = Event(who=LEAD, action="exported the model's results", detail=name)
+    session.note(Unblinding(case=None), exported)
 
 
 class ResultsAccess:
@@ -55,8 +53,7 @@ class ResultsAccess:
         session.confirm(LEAD_LINK)
 
     def contents(self) -> Contents:
-        with self.session.reading() as tables:
-            return Contents.of(tables)
+        return Contents.of(self.session)
 
     def set_positive_from(self, corads: int) -> None:
         with self.session.writing(LEAD_LINK) as tables:
@@ -87,14 +84,15 @@ class ResultsAccess:
         """The model's result, the truth and the source's name. The audit trail notes the look."""
         with self.session.writing(LEAD_LINK) as tables:
             case = find_case(tables, number)
-            if not tables.all(Event, action=_SHOWN, case=number):
-                tables.add(Event(who=LEAD, action=_SHOWN, case=number))
+            if not tables.all(Unblinding, case=number):
+                looked = Event(who=LEAD, action="looked at the model and the truth", case=number)
+                tables.add(Unblinding(case=number), looked)
         return self.session.case_file(number).model_result(), case.truth, case.source
 
     def maps(self, number: int, index: int) -> Cropped[dict[str, np.ndarray]]:
         with self.session.reading() as tables:
             find_case(tables, number)
-            if not tables.all(Event, action=_SHOWN, case=number):
+            if not tables.all(Unblinding, case=number):
                 raise NotAllowed("Show the model's result first.")
         return self.session.maps(number, index)
 
@@ -119,9 +117,7 @@ def _model_seen(tables: Tables, number: int) -> bool:
     reads = standing_reads(tables.all(Read, case=number), settings.mode)
     return (
         settings.mode != "unassisted"
-        or bool(
-            tables.all(Event, action=_SHOWN, case=number) or tables.all(Event, action=_EXPORTED)
-        )
+        or any(seen.case in (None, number) for seen in tables.all(Unblinding))
         # Where readers agree, the list of disagreements tells whether the model does too.
         or shared_call(reads, settings.positive_from) is not None
     )

@@ -11,6 +11,7 @@ from covfuse.errors import InputError
 from covfuse.review.setup.truth import SourceIndex
 from covfuse.review.storage.records import MAX_CASES
 from covfuse.scans.discovery.groups import skip_all
+from covfuse.scans.discovery.picture_series import Pictures
 from covfuse.scans.discovery.studies import split_studies
 from covfuse.scans.entry import Entry
 from covfuse.scans.series import Series
@@ -20,32 +21,45 @@ from covfuse.tables import Row
 
 @contextmanager
 def find_cases(
-    folder: Path, truth_rows: Sequence[Row], *, split: bool
+    scans: Path | Sequence[Series], truth_rows: Sequence[Row], pictures: Pictures, *, split: bool
 ) -> Iterator[tuple[list[Series], list[str]]]:
     """The cases, readable until the block ends, and a sentence on each thing left out."""
     cases: list[Series] = []
     left_out: list[str] = []
-    with ExitStack() as uploads:
+
+    def series_in(folder: Path) -> Iterator[Series]:
         for entries in split_studies(Entry(folder.resolve(), "")):
             named = (replace(entry, name=entry.name.lstrip("/")) for entry in entries)
             try:
-                upload = uploads.enter_context(read_entries(named))
+                upload = uploads.enter_context(read_entries(named, pictures=pictures))
             except NothingToScore as error:
-                left_out += [skipped.reason for skipped in error.skipped]
+                left_out.extend(skipped.reason for skipped in error.skipped)
                 continue
-            left_out += [skipped.reason for skipped in upload.skipped]
-            for series in upload.series:
-                if cause := series.frames[0].ruled_out:
-                    left_out.append(skip_all(series.frames, cause).reason)
-                elif split or _has_truth_by_picture(series, truth_rows):
-                    cases += [replace(series, frames=(frame,)) for frame in series.frames]
-                else:
-                    cases.append(series)
+            left_out.extend(skipped.reason for skipped in upload.skipped)
+            yield from upload.series
+
+    with ExitStack() as uploads:
+        for series in series_in(scans) if isinstance(scans, Path) else scans:
+            if cause := series.frames[0].ruled_out:
+                left_out.append(skip_all(series.frames, cause).reason)
+            elif split or _has_truth_by_picture(series, truth_rows):
+                cases += [replace(series, frames=(frame,)) for frame in series.frames]
+            else:
+                cases.append(series)
             if len(cases) > MAX_CASES:
                 raise InputError(f"A session has {MAX_CASES:,} cases at most. Divide the upload.")
         if not cases:
             raise InputError(" ".join(["No axial CT slice was found.", *left_out[:MAX_LISTED]]))
         yield cases, left_out
+
+
+def grouping_notes(cases: Sequence[Series]) -> list[str]:
+    """A sentence on each case that is several pictures by a guess."""
+    return [
+        f"{series.name}: {len(series):,} pictures look like one scan, so they are one case."
+        for series in cases
+        if series.is_stacked_by_guess and len(series) > 1
+    ]
 
 
 def _has_truth_by_picture(series: Series, rows: Sequence[Row]) -> bool:

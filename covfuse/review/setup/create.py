@@ -3,40 +3,47 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from covfuse.errors import InputError
 from covfuse.model.series import SliceResult, score_series
 from covfuse.reports.overlay import quantise
-from covfuse.review.setup.cases import case_sources, cases_by_patient, find_cases
+from covfuse.review.setup.cases import (
+    case_sources,
+    cases_by_patient,
+    find_cases,
+    grouping_notes,
+)
 from covfuse.review.setup.truth import Truth, match_truth, read_truth_table, truth_from_folders
 from covfuse.review.storage.case_file import ModelResult, write_case
 from covfuse.review.storage.records import (
     LEAD,
-    MAX_READERS,
     Case,
     Event,
+    Lesson,
     Mode,
     Name,
     Reader,
+    Record,
     Settings,
-    Value,
     check_reader_names,
 )
-from covfuse.review.storage.session import Session
+from covfuse.review.storage.session import CASES, Session
 from covfuse.review.storage.store import Store
+from covfuse.review.validation import Value
+from covfuse.scans.discovery.picture_series import Pictures
 from covfuse.scans.series import Series
 
 if TYPE_CHECKING:
     from covfuse.model.model import Model
 
-UNREADABLE = "The image could not be decoded."
-"""In place of the scan reader's own sentence, which quotes the file's name."""
+_TEACHING_NEEDS_TRUTH = (
+    "A teaching session needs the truth. Add a truth table, or use folders named COVID and "
+    "non-COVID."
+)
 WHOLE_SERIES_MM = 150
 WHOLE_STACK_SLICES = 10
 """For pictures, which have no positions."""
@@ -47,31 +54,46 @@ class Plan(Value):
 
     name: Name
     mode: Mode = "blinded"
-    readers: Annotated[tuple[Name, ...], Field(max_length=MAX_READERS - 1)] = ()
+    readers: tuple[Name, ...] = ()
     lead_reads: bool = False
     split_series: bool = False
     """Make each slice a case of its own."""
+    pictures: Pictures = "auto"
+    """Whether numbered pictures in one folder are one scan."""
+
+    def reader_records(self) -> list[Reader]:
+        """Raises if there are none, too many, or two of one name."""
+        own = [LEAD] * self.lead_reads
+        check_reader_names(self.readers, own)
+        if not own and not self.readers:
+            raise InputError("Name at least one reader, or read the cases yourself.")
+        return [Reader(number=n, name=name) for n, name in enumerate([*own, *self.readers], 1)]
 
 
-def create_session(
-    store: Store,
+def prepare_session(
     model: Model,
     plan: Plan,
-    scans: Path,
-    truth_table: Path | None = None,
+    scans: Path | Sequence[Series],
+    truth_table: Path | None,
+    folder: Path,
     on_slice: Callable[[int, int], None] = lambda done, total: None,
-) -> Session:
-    """`scans` is a folder. Bad input is refused before scoring. Raise in `on_slice` to cancel."""
-    readers = _readers(plan)
+) -> list[Record]:
+    """Writes the case files into a new `folder`, and returns the records for `Store.add`.
+
+    `scans` is a folder, or series that were found already. Bad input is refused before scoring.
+    Raise in `on_slice` to cancel.
+    """
+    readers = plan.reader_records()
     rows = read_truth_table(truth_table) if truth_table else []
-    search = find_cases(scans, rows, split=plan.split_series)
-    with search as (found, left_out), store.scratch() as scratch:
+    with find_cases(scans, rows, plan.pictures, split=plan.split_series) as (found, left_out):
         sources, by_patient = case_sources(found), cases_by_patient(found)
         truth = match_truth(rows, sources, by_patient) if rows else truth_from_folders(sources)
+        is_teaching = plan.mode == "teaching"
+        if is_teaching and not truth.is_covid:
+            raise InputError(" ".join([_TEACHING_NEEDS_TRUTH, *truth.notes[:3]]))
         patients = _patients(by_patient.values(), truth)
         numbers = secrets.SystemRandom().sample(range(1, len(found) + 1), len(found))
         progress = iter(range(1, (total := sum(map(len, found))) + 1))
-        folder = scratch / "cases"
         folder.mkdir()
         cases = []
         for order, series in enumerate(found):
@@ -94,15 +116,35 @@ def create_session(
                 p_covid=result.p_covid,
             )
             cases.append(case)
-        settings = Settings(
-            name=plan.name,
-            mode=plan.mode,
-            model_version=model.version,
-            upload_notes=tuple(left_out),
-            truth_notes=tuple(truth.notes),
-        )
-        made = Event(who=LEAD, action="made the session", detail=f"Model {model.version}")
-        return store.add(folder, [settings, *cases, *readers, made])
+    settings = Settings(
+        name=plan.name,
+        mode=plan.mode,
+        model_version=model.version,
+        upload_notes=tuple(left_out),
+        truth_notes=tuple(truth.notes),
+        grouping_notes=tuple(grouping_notes(found)),
+    )
+    lessons = [
+        Lesson(case=numbers[order], **dict(lesson))
+        for order, lesson in truth.lessons.items()
+        if is_teaching
+    ]
+    made = Event(who=LEAD, action="made the session", detail=f"Model {model.version}")
+    return [settings, *cases, *readers, *lessons, made]
+
+
+def create_session(
+    store: Store,
+    model: Model,
+    plan: Plan,
+    scans: Path | Sequence[Series],
+    truth_table: Path | None = None,
+    on_slice: Callable[[int, int], None] = lambda done, total: None,
+) -> Session:
+    """Prepares a session and adds it to the store at once."""
+    with store.scratch() as scratch:
+        records = prepare_session(model, plan, scans, truth_table, scratch / CASES, on_slice)
+        return store.add(scratch / CASES, records)
 
 
 def _score_and_store(
@@ -118,27 +160,20 @@ def _score_and_store(
         after_slice()
 
     with write_case(folder) as writer:
-        # The notes on how the files were read may quote their names.
-        result = score_series(model, replace(series, notes=()), store)
-        is_unreadable = all(each.refusal_detail for each in result.slices)
+        # No text from a path may reach a reader.
+        result = score_series(model, series.labelled(""), store)
+        thresholds = model.info.thresholds
         stored = ModelResult(
             verdict=result.verdict,
             p_covid=result.p_covid,
-            reason=UNREADABLE if is_unreadable else result.reason,
+            reason=result.reason,
+            thresholds=(thresholds.low, thresholds.high),
             warnings=result.warnings,
             key_slices=result.key_slices,
             slice_p_covid=tuple(each.p_covid for each in result.slices),
         )
         writer.add_model_result(stored)
     return writer.name, stored
-
-
-def _readers(plan: Plan) -> list[Reader]:
-    check_reader_names(plan.readers)
-    names = [LEAD] * plan.lead_reads + list(plan.readers)
-    if not names:
-        raise InputError("Name at least one reader, or read the cases yourself.")
-    return [Reader(number=number, name=name) for number, name in enumerate(names, 1)]
 
 
 def _patients(groups: Iterable[list[int]], truth: Truth) -> dict[int, str]:

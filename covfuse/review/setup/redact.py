@@ -39,10 +39,11 @@ def redact(folder: Path, case: Case, how: Redaction, box: Region) -> Case:
             maps = {name: redacted(heat, 0) for name, heat in old.maps(index).items()}
             new.add_slice(replace(scan, pixels=pixels), maps)
         new.add_model_result(old.model_result())
+    case = case.model_copy(update={"file": new.name, "revision": case.revision + 1})
     if how == "blank":
-        return case.model_copy(update={"file": new.name})
+        return case
     x0, y0 = case.kept.outward(left / case.columns, top / case.rows)
     x1, y1 = case.kept.outward(right / case.columns, bottom / case.rows)
     kept = Region(left=x0, top=y0, right=min(x1, 1), bottom=min(y1, 1))
     size = {"rows": bottom - top, "columns": right - left}
-    return case.model_copy(update={"file": new.name, "kept": kept, **size})
+    return case.model_copy(update={"kept": kept, **size})

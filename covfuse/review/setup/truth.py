@@ -10,6 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from covfuse.errors import InputError
+from covfuse.review.storage.records import MAX_NOTE_CHARACTERS, LessonContent
 from covfuse.tables import Row, parse_label, read_table
 
 _COLUMNS = {
@@ -24,6 +25,8 @@ _COLUMNS = {
     ),
 }
 _PATIENT_HEADING = re.compile(r"(patient|subject)[\W_]*(id)?", re.IGNORECASE)
+_DIAGNOSIS_HEADING = re.compile(r"(final[\W_]*)?diagnosis", re.IGNORECASE)
+_NOTE_HEADING = re.compile(r"teaching[\W_]*(note|point)s?", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(png|jpe?g|tiff?|bmp|webp|gif|dcm|dicom|ima|nii(\.gz)?|zip)$")
 
 Parts = tuple[str, ...]
@@ -34,13 +37,21 @@ class Truth:
     """Cases go by their position among the sources."""
 
     is_covid: dict[int, bool] = field(default_factory=dict)
+    unknown: set[int] = field(default_factory=set)
+    """Named by a row with an empty truth."""
+    lessons: dict[int, LessonContent] = field(default_factory=dict)
     patients: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def of(self, case: int, otherwise: bool | None) -> bool | None:
+        """`otherwise` is for a case that no row names."""
+        return self.is_covid.get(case, None if case in self.unknown else otherwise)
 
-def read_truth_table(path: Path) -> list[Row]:
+
+def read_truth_table(path: Path, *, may_be_empty: bool = False) -> list[Row]:
     rows = read_table(path, _COLUMNS)
-    if {row.label("truth") for row in rows} <= {None}:
+    has_truth = {row.label("truth") for row in rows} - {None}
+    if not has_truth and not (rows and may_be_empty):
         raise InputError(
             f"{path.name} gives no case a truth. Write COVID or non-COVID in each row."
         )
@@ -91,31 +102,47 @@ def match_truth(
         if not cases:
             truth.notes.append(f"Row {row.line}: “{name}” matches no case.")
         for case in cases:
-            if patient := _patient(row):
-                truth.patients[case] = patient
+            if patient := _cell(row, _PATIENT_HEADING):
+                truth.patients[case] = patient.casefold()
+            if lesson := _lesson(row):
+                truth.lessons[case] = lesson
             if is_covid is not None and truth.is_covid.setdefault(case, is_covid) != is_covid:
                 other = given_by[case].line
                 raise row.error(f"it and row {other} differ on {sources[case]}. Keep one of them.")
-            if is_covid is not None:
+            if is_covid is None:
+                truth.unknown.add(case)
+            else:
                 given_by[case] = row
     return truth
 
 
 def truth_from_folders(sources: Sequence[str]) -> Truth:
-    """The truth, if every case lies in a COVID or a non-COVID folder and both kinds are there."""
-    paths = [_parts(source) for source in sources]
-    shared = len(os.path.commonprefix(paths))  # noqa: RUF071 - these are tuples of names
-    truth = Truth(notes=["The truth was taken from the names of the class folders."])
-    for case, parts in enumerate(paths):
-        # Folders named 0, 1 or Y are more likely patients than classes.
-        labels = {
-            parse_label(part) for part in parts[shared:-1] if len(part) > 1 and part[0] != "0"
-        }
-        known = {label for label in labels if label is not None}
-        if len(known) != 1:
-            return Truth()
-        truth.is_covid[case] = known.pop()
-    return truth if len(set(truth.is_covid.values())) == 2 else Truth()
+    """The truth of the cases in COVID and non-COVID folders, if both kinds are there."""
+    folders = {case: _parts(source)[:-1] for case, source in enumerate(sources)}
+    folders = {case: parts for case, parts in folders.items() if _classes(parts)}
+    if not folders:
+        return Truth()
+    # A folder that holds both classes, as a data set's own does, is not a class folder.
+    shared = len(os.path.commonprefix(list(folders.values())))  # noqa: RUF071 - tuples of names
+    classes = {case: _classes(parts[shared:]) for case, parts in folders.items()}
+    is_covid = {case: found.pop() for case, found in classes.items() if len(found) == 1}
+    if len(set(is_covid.values())) < 2:
+        why = "that needs cases in both a COVID and a non-COVID folder"
+        return Truth(notes=[f"No truth was taken from the folders' names: {why}."])
+    notes = ["The truth was taken from the names of the class folders."]
+    notes += [
+        f"“{source}” has no truth: it lies in {'both kinds of' if classes.get(case) else 'no'} "
+        "class folder."
+        for case, source in enumerate(sources)
+        if case not in is_covid
+    ]
+    return Truth(is_covid, notes=notes)
+
+
+def _classes(folders: Parts) -> set[bool]:
+    # Folders named 0, 1 or Y are more likely patients than classes.
+    labels = (parse_label(name) for name in folders if len(name) > 1 and name[0] != "0")
+    return {label for label in labels if label is not None}
 
 
 def _end_alike(wanted: Parts, place: Parts) -> bool:
@@ -125,11 +152,16 @@ def _end_alike(wanted: Parts, place: Parts) -> bool:
     return wanted[-shared:] == place[-shared:]
 
 
-def _patient(row: Row) -> str:
-    headings = (heading for heading in row.cells if _PATIENT_HEADING.fullmatch(heading))
-    return next(
-        (row[heading].casefold() for heading in headings if not row.is_missing(heading)), ""
-    )
+def _cell(row: Row, heading: re.Pattern[str]) -> str:
+    headings = filter(heading.fullmatch, row.cells)
+    return next((row[found] for found in headings if not row.is_missing(found)), "")
+
+
+def _lesson(row: Row) -> LessonContent | None:
+    diagnosis, note = _cell(row, _DIAGNOSIS_HEADING), _cell(row, _NOTE_HEADING)
+    if max(len(diagnosis), len(note)) > MAX_NOTE_CHARACTERS:
+        raise row.error(f"a cell has more than {MAX_NOTE_CHARACTERS:,} characters. Shorten it.")
+    return LessonContent(diagnosis=diagnosis, note=note) if diagnosis or note else None
 
 
 def _parts(path: str) -> Parts:

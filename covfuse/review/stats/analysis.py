@@ -21,7 +21,7 @@ from covfuse.review.stats.results import (
     ReaderResults,
     Results,
 )
-from covfuse.review.stats.study import Study
+from covfuse.review.stats.study import PHASES, Study
 from covfuse.review.stats.switches import count_switches
 
 
@@ -49,6 +49,8 @@ def analyse(study: Study) -> Results:
         map_usefulness=_map_usefulness(study),
         disagreements=find_disagreements(study, ratings),
         ratings=ratings,
+        phase_titles=study.phase_titles,
+        has_both_phases=study.phases == PHASES,
     )
 
 

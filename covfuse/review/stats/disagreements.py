@@ -22,6 +22,8 @@ class Disagreement:
     model_verdict: Verdict | None
     against: tuple[Party, ...]
     """Whom a reader differs from: other readers, the truth, the model."""
+    consensus: int | None
+    """CO-RADS, once the case is settled."""
 
 
 def find_disagreements(study: Study, ratings: Ratings) -> tuple[Disagreement, ...]:
@@ -37,7 +39,8 @@ def find_disagreements(study: Study, ratings: Ratings) -> tuple[Disagreement, ..
             }
             verdict = study.model[case].verdict if case in study.model else None
             truth = study.truth.get(case)
-            found.append(Disagreement(case, phase, corads, truth, verdict, parties[phase]))
+            settled = study.consensus.get(case)
+            found.append(Disagreement(case, phase, corads, truth, verdict, parties[phase], settled))
     return tuple(sorted(found, key=lambda d: ("readers" not in d.against, -_width(d))))
 
 

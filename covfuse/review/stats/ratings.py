@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from covfuse.errors import InputError
-from covfuse.review.stats.study import PHASES, Phase, Study
+from covfuse.review.stats.study import MODEL_CALLS, NOT_EVIDENCE, PHASES, Phase, Study
 from covfuse.scans.discovery.listing import natural_order
 
 
@@ -37,6 +37,8 @@ class Ratings:
 
 
 def tabulate(study: Study) -> Ratings:
+    if "teaching" in study.phases:
+        raise InputError(NOT_EVIDENCE)
     if study.positive_from not in range(2, 6):
         raise InputError(f"Positive can start at CO-RADS 2, 3, 4 or 5, not {study.positive_from}.")
     readers = _in_order(read.reader for read in study.reads)
@@ -61,13 +63,12 @@ def tabulate(study: Study) -> Ratings:
         phases[phase] = PhaseRatings(answered, corads, call, suspicion, seconds)
 
     calls = [study.model.get(case) for case in cases]
-    decided = {"COVID": 1, "non-COVID": 0}
     return Ratings(
         readers,
         cases,
         phases,
         np.array([study.truth.get(case) for case in cases], float),
-        np.array([call and decided.get(call.verdict) for call in calls], float),
+        np.array([call and MODEL_CALLS.get(call.verdict) for call in calls], float),
         np.array([call and call.p_covid for call in calls], float),
         "score" if has_scores else "corads",
     )

@@ -74,6 +74,9 @@ class Results:
     disagreements: tuple[Disagreement, ...]
     ratings: Ratings = field(repr=False, compare=False)
     """For the plots."""
+    phase_titles: dict[Phase, str]
+    has_both_phases: bool
+    """By design, whether or not both have reads yet."""
 
     @property
     def phases(self) -> dict[Phase, PhaseResults]:
@@ -83,5 +86,6 @@ class Results:
 
     def to_json(self) -> dict[str, Any]:
         record = asdict(replace(self, ratings=None))  # type: ignore[arg-type]
-        del record["ratings"]
+        for only_for_display in ("ratings", "phase_titles", "has_both_phases"):
+            del record[only_for_display]
         return record

@@ -6,11 +6,16 @@ from typing import Literal
 
 from covfuse.model.prediction import Verdict
 
-Phase = Literal["before", "after"]
-"""Before and after the reader saw the model."""
+Phase = Literal["before", "after", "teaching"]
+"""Before and after the reader saw the model, or in a session that gives the truth as it goes."""
 
 PHASES: tuple[Phase, Phase] = ("before", "after")
-PHASE_TITLES: dict[Phase, str] = {"before": "before the model", "after": "after the model"}
+"""Those that are evidence."""
+MODEL_CALLS: dict[Verdict, bool] = {"COVID": True, "non-COVID": False}
+NOT_EVIDENCE = (
+    "Reads from a teaching session are no evidence of accuracy: the readers were shown the truth "
+    "as they went."
+)
 DEFAULT_POSITIVE_FROM = 4
 
 
@@ -51,6 +56,17 @@ class Study:
     """The lowest CO-RADS category that counts as positive, 2 to 5."""
     name: str = ""
     model_version: str = ""
+    consensus: Mapping[str, int] = field(default_factory=dict)
+    """CO-RADS by case, where the lead has settled it."""
+    phases: tuple[Phase, ...] = PHASES
+    """Those that the study's design has."""
+
+    @property
+    def phase_titles(self) -> dict[Phase, str]:
+        """To follow "reads" or "accuracy"."""
+        if self.phases == PHASES:
+            return {"before": "before the model", "after": "after the model"}
+        return {"before": "without the model", "after": "with the model"}
 
 
 def truth_label(is_covid: bool | None) -> str | None:

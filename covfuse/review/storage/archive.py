@@ -15,10 +15,11 @@ from covfuse.errors import InputError
 from covfuse.files import atomic_write
 from covfuse.review.storage.case_file import CaseFile
 from covfuse.review.storage.contents import Contents
-from covfuse.review.storage.database import check_version
-from covfuse.review.storage.records import LEAD, MAX_CASES, MAX_READERS, Case, Event, Value
+from covfuse.review.storage.formats import check_version
+from covfuse.review.storage.records import LEAD, MAX_CASES, MAX_READERS, Case, Event
 from covfuse.review.storage.session import CASES, Session
 from covfuse.review.storage.store import Store
+from covfuse.review.validation import Invalid, Value
 from covfuse.scans.limits import MAX_SIDE_PX, MAX_SLICES
 
 SUFFIX = ".covfuse"
@@ -49,8 +50,7 @@ class _Outbox(io.RawIOBase):
 
 
 def archive_chunks(session: Session) -> Iterator[bytes]:
-    with session.reading() as tables:
-        contents = Contents.of(tables)
+    contents = Contents.of(session)
     outbox = _Outbox()
     with zipfile.ZipFile(outbox, "w") as archive:
         archive.writestr(RECORDS, contents.model_dump_json(), zipfile.ZIP_DEFLATED)
@@ -76,6 +76,8 @@ def import_archive(store: Store, path: Path) -> Session:
                 _unpack(archive, case, folder)
             imported = Event(who=LEAD, action="imported the session")
             return store.add(folder, [*contents.records(), imported])
+    except Invalid as error:
+        raise _damaged(path.name, f"{error.location} is not valid") from error
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -100,15 +102,8 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> Contents:
         raise _damaged(path.name, "it unpacks to far more than a session would")
     with archive.open(RECORDS) as member:
         text = member.read(MAX_RECORDS_BYTES)
-    try:
-        version = _Version.parse(text).format_version
-    except InputError as error:
-        raise _damaged(path.name, str(error)) from error
-    check_version(version, path.name)
-    try:
-        contents = Contents.parse(text)
-    except InputError as error:
-        raise _damaged(path.name, str(error)) from error
+    check_version(_Version.parse(text).format_version, path.name)
+    contents = Contents.parse(text)
     if not (0 < len(contents.cases) <= MAX_CASES and 0 < len(contents.readers) <= MAX_READERS):
         raise _damaged(path.name, "it has no cases or readers, or too many")
     return contents

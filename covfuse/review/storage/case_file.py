@@ -13,7 +13,8 @@ from pydantic import Field
 
 from covfuse.files import atomic_write
 from covfuse.model.prediction import Verdict
-from covfuse.review.storage.records import Backbone, Case, Share, Value, new_secret
+from covfuse.review.storage.records import Backbone, Case, Share, new_secret
+from covfuse.review.validation import Value
 from covfuse.scans.slice import Slice
 
 BACKBONES: tuple[Backbone, ...] = get_args(Backbone)
@@ -38,6 +39,8 @@ class ModelResult(Value):
     verdict: Verdict
     p_covid: Share | None
     reason: str | None
+    thresholds: tuple[Share, ...] = ()
+    """So that the probability is never shown rounded across one."""
     warnings: tuple[str, ...] = ()
     key_slices: tuple[int, ...] = ()
     slice_p_covid: tuple[Share | None, ...]

@@ -1,21 +1,28 @@
 """Every record of a session at one moment, and the study that they make."""
 
+from pydantic import Field
+
 from covfuse.review.answers import standing_reads
 from covfuse.review.stats.study import ModelCall, ReadRow, Study
-from covfuse.review.storage.database import SCHEMA_VERSION, Tables
+from covfuse.review.storage.database import R
+from covfuse.review.storage.formats import FORMAT_VERSION, implied_records
 from covfuse.review.storage.records import (
+    PHASES_OF,
     Case,
     Consensus,
     Event,
+    Lesson,
     Read,
     Reader,
     Record,
+    Replay,
     Settings,
     Status,
-    Value,
+    Unblinding,
     case_name,
 )
-from covfuse.review.storage.session import settings_of
+from covfuse.review.storage.session import Session, settings_of
+from covfuse.review.validation import Value
 
 LOBES = ("right_upper", "right_middle", "right_lower", "left_upper", "left_lower")
 
@@ -23,7 +30,7 @@ LOBES = ("right_upper", "right_middle", "right_lower", "left_upper", "left_lower
 class Contents(Value):
     """The links are left out, so that a copy opens nothing."""
 
-    format_version: int = SCHEMA_VERSION
+    format_version: int = FORMAT_VERSION
     settings: Settings
     cases: list[Case]
     readers: list[Reader]
@@ -31,23 +38,39 @@ class Contents(Value):
     statuses: list[Status]
     consensus: list[Consensus]
     events: list[Event]
+    unblindings: list[Unblinding] = Field(default_factory=list)
+    lessons: list[Lesson] = Field(default_factory=list)
+    replays: list[Replay] = Field(default_factory=list)
 
     @classmethod
-    def of(cls, tables: Tables) -> "Contents":
-        return cls(
-            settings=settings_of(tables),
-            cases=tables.all(Case),
-            readers=tables.all(Reader),
-            reads=tables.all(Read),
-            statuses=tables.all(Status),
-            consensus=tables.all(Consensus),
-            events=tables.all(Event),
-        )
+    def of(cls, session: Session) -> "Contents":
+        deferred = session.deferred
+
+        def every(kind: type[R]) -> list[R]:
+            return tables.all(kind) + [record for record in deferred if isinstance(record, kind)]
+
+        with session.reading() as tables:
+            return cls(
+                settings=settings_of(tables),
+                cases=every(Case),
+                readers=every(Reader),
+                reads=every(Read),
+                statuses=every(Status),
+                consensus=every(Consensus),
+                events=every(Event),
+                unblindings=every(Unblinding),
+                lessons=every(Lesson),
+                replays=every(Replay),
+            )
 
     def records(self) -> list[Record]:
-        """Each after those that it refers to."""
-        entries = (*self.reads, *self.statuses, *self.consensus, *self.events)
-        return [self.settings, *self.cases, *self.readers, *entries]
+        """In the current format, each after those that it refers to."""
+        return [
+            *(self.settings, *self.cases, *self.readers),
+            *(*self.reads, *self.statuses, *self.consensus, *self.events),
+            *(*self.unblindings, *self.lessons, *self.replays),
+            *implied_records(self.format_version, self.events),
+        ]
 
     def standing_reads(self) -> list[Read]:
         return standing_reads(self.reads, self.settings.mode)
@@ -67,6 +90,8 @@ class Contents(Value):
             truth={case.name: case.truth for case in self.cases if case.truth is not None},
             model={case.name: ModelCall(case.verdict, case.p_covid) for case in self.cases},
             positive_from=self.settings.positive_from,
+            consensus={case_name(n): c.corads for n, c in self.standing_consensus().items()},
+            phases=PHASES_OF[self.settings.mode],
             name=self.settings.name,
             model_version=self.settings.model_version,
         )

@@ -2,17 +2,31 @@
 
 import errno
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path, PurePath
 from typing import TypeVar
+from urllib.parse import quote
 
 from covfuse.errors import InputError
-from covfuse.review.storage.records import Record
+from covfuse.review.storage.formats import (
+    FORMAT_VERSION,
+    check_version,
+    implied_records,
+    schema_steps,
+)
+from covfuse.review.storage.records import Event, Record
 
-SCHEMA_VERSION = 1
 BUSY_SECONDS = 60
+_SETTINGS = (
+    "synchronous = EXTRA",
+    "fullfsync = ON",  # On macOS, a plain fsync stops at the drive's cache.
+    "foreign_keys = ON",
+    "secure_delete = ON",
+)
+_DAMAGED = "This session's database is damaged. Import its archive."
 
 R = TypeVar("R", bound=Record)
 
@@ -59,29 +73,71 @@ class Tables:
 
 
 def create_database(path: Path, records: Iterable[Record]) -> None:
-    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-    with _explained(), closing(sqlite3.connect(path)) as connection:
-        connection.executescript(f"BEGIN; {schema} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;")
-    with transaction(path, write=True) as tables:
-        tables.add(*records)
+    with _explained(), closing(_connect(path, "rwc")) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        _upgrade(connection, 0)
+        Tables(connection).add(*records)
+        connection.execute("COMMIT")
 
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[Tables]:
-    """One consistent view. What it writes is on the disk when the block ends, or not at all."""
-    # A rollback journal, not WAL: the file can still be read when the disk is full.
-    uri = f"{path.as_uri()}?mode=rw"
-    with (
-        _explained(),
-        closing(sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)) as connection,
-    ):
-        connection.execute("PRAGMA synchronous = EXTRA")
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA secure_delete = ON")
+    """One consistent view. What it writes is on the disk when the block ends, or not at all.
+
+    A file in an older format is upgraded by its first write. Until then a copy in memory is read,
+    so that it opens on a full or read-only disk too.
+    """
+    with _explained(), ExitStack() as connections:
+        connection = connections.enter_context(closing(_connect(path, "rw")))
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        check_version(connection.execute("PRAGMA user_version").fetchone()[0], "This session")
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        check_version(version, "This session")
+        if version < 1:
+            raise InputError(_DAMAGED)
+        if version < FORMAT_VERSION:
+            if not write:
+                copy = sqlite3.connect(":memory:", isolation_level=None)
+                connection.backup(connections.enter_context(closing(copy)))
+                connection = copy
+                connection.execute("BEGIN")
+            _upgrade(connection, version)
         yield Tables(connection)
         connection.execute("COMMIT")
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """A consistent copy of a database that is in use."""
+    try:
+        with closing(_connect(source, "rw")) as live, closing(sqlite3.connect(target)) as copy:
+            live.backup(copy)
+    except sqlite3.Error as error:
+        raise OSError(f"Can't copy the database: {error}.") from error
+
+
+def database_uri(path: PurePath, mode: str) -> str:
+    """Not `as_uri`, which makes a network share's server the URI's host: SQLite refuses one."""
+    name = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{'' if name.startswith('/') else '/'}{name}?mode={mode}"
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    # A rollback journal, not WAL: the file can still be read when the disk is full.
+    uri = database_uri(path.absolute(), mode)
+    connection = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)
+    try:
+        for setting in _SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+    for statement in schema_steps(version):
+        connection.execute(statement)
+    tables = Tables(connection)
+    tables.add(*implied_records(version, tables.all(Event)))
 
 
 @contextmanager
@@ -94,12 +150,7 @@ def _explained() -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
             raise
-        raise InputError("This session's database is damaged. Import its archive.") from error
-
-
-def check_version(version: int, what: str) -> None:
-    if version > SCHEMA_VERSION:
-        raise InputError(f"{what} was made by a newer covfuse (format {version}). Upgrade covfuse.")
+        raise InputError(_DAMAGED) from error
 
 
 def _row(record: Record) -> dict[str, object]:

@@ -3,43 +3,42 @@
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timezone
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
 
 from covfuse.errors import InputError
 from covfuse.model.prediction import Verdict
 from covfuse.review.stats.study import DEFAULT_POSITIVE_FROM, Phase
+from covfuse.review.validation import Value
 
 MAX_CASES = 5_000
 MAX_READERS = 100
+MAX_NOTE_CHARACTERS = 5_000
 LEAD = "Lead"
 """The lead's name, in the audit trail and as a reader."""
 
-Mode = Literal["blinded", "unassisted", "assisted"]
+Mode = Literal["blinded", "unassisted", "assisted", "teaching"]
 PHASES_OF: dict[Mode, tuple[Phase, ...]] = {
     "blinded": ("before", "after"),
     "unassisted": ("before",),
     "assisted": ("after",),
+    "teaching": ("teaching",),
 }
 Backbone = Literal["vgg16", "resnet50"]
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5_000)]
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NOTE_CHARACTERS)]
 Number = Annotated[int, Field(ge=1, le=1_000_000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Grade = Annotated[int, Field(ge=0, le=5)]
 PositiveFrom = Annotated[int, Field(ge=2, le=5)]
+Secret = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Time = Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\+00:00$")]
-
-V = TypeVar("V", bound="Value")
 
 
 def now() -> str:
@@ -48,20 +47,6 @@ def now() -> str:
 
 def new_secret() -> str:
     return secrets.token_hex(16)
-
-
-class Value(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    @classmethod
-    def parse(cls: type[V], text: str | bytes) -> V:
-        """Read JSON from outside, or raise an `InputError` that names the first bad field."""
-        try:
-            return cls.model_validate_json(text, strict=True)
-        except ValidationError as error:
-            first = error.errors()[0]
-            field = ".".join(map(str, first["loc"]))[:100] or "JSON"
-            raise InputError(f"{field}: {first['msg']}.") from error
 
 
 class Record(Value):
@@ -82,7 +67,7 @@ class Region(Value):
     @model_validator(mode="after")
     def _has_area(self) -> "Region":
         if self.left >= self.right or self.top >= self.bottom:
-            raise ValueError("the box is empty")
+            raise ValueError("is empty")
         return self
 
     def outward(self, x: float, y: float) -> tuple[float, float]:
@@ -100,7 +85,7 @@ class Mark(Value):
 
 class Settings(Record):
     table = "settings"
-    json_columns = ("upload_notes", "truth_notes")
+    json_columns = ("upload_notes", "truth_notes", "grouping_notes")
 
     name: Name
     mode: Mode
@@ -113,6 +98,8 @@ class Settings(Record):
     """The files that were left out, and why."""
     truth_notes: tuple[str, ...] = ()
     """Where the truth came from, and the rows that matched no case."""
+    grouping_notes: tuple[str, ...] = ()
+    """The pictures that a guess joined into one case."""
 
 
 class Case(Record):
@@ -129,6 +116,8 @@ class Case(Record):
     is_whole_series: bool
     kept: Region = Region()
     """What cropping has left of the image as it was uploaded."""
+    revision: int = Field(default=0, ge=0, le=1_000_000)
+    """How often it was cropped or blanked. Pixels from another revision must not be shown."""
     source: str
     """The file or folder in the upload. This and the fields below never reach a reader."""
     upload_order: int = Field(ge=0, le=1_000_000)
@@ -143,7 +132,7 @@ class Case(Record):
 
     def outline(self) -> dict[str, Any]:
         """All that anyone may know of a case before reading it."""
-        fields = {"number", "slices", "is_oriented", "is_whole_series"}
+        fields = {"number", "slices", "is_oriented", "is_whole_series", "revision"}
         return {"name": self.name, **self.model_dump(include=fields)}
 
 
@@ -182,6 +171,14 @@ class Link(Record):
     secret: str = Field(default_factory=new_secret, repr=False)
 
 
+class ReplacedLink(Record):
+    """Kept so that its holder is told what happened, and is not taken for someone guessing."""
+
+    table = "replaced_links"
+
+    secret: str = Field(repr=False)
+
+
 class Answer(Value):
     corads: Grade
     score: Annotated[float, Field(ge=0, le=100)] | None = None
@@ -191,7 +188,7 @@ class Answer(Value):
     """Right upper, middle and lower, then left upper and lower."""
     mark: Mark | None = None
     note: Note = ""
-    map_usefulness: dict[Backbone, Annotated[int, Field(ge=1, le=5)]] = {}
+    map_usefulness: dict[Backbone, Annotated[int, Field(ge=1, le=5)]] = Field(default_factory=dict)
 
 
 class Read(Record):
@@ -234,8 +231,44 @@ class Consensus(Record):
     at: Time = Field(default_factory=now)
 
 
+class Unblinding(Record):
+    """The lead has had the model's result for a case, so its consensus read is not blinded."""
+
+    table = "unblindings"
+
+    case: Number | None
+    """None for every case."""
+
+
+class LessonContent(Value):
+    diagnosis: Note = ""
+    note: Note = ""
+    mark: Mark | None = None
+
+
+class Lesson(LessonContent, Record):
+    """What a resident is shown after locking a read, besides the truth and the model."""
+
+    table = "lessons"
+    json_columns = ("mark",)
+
+    case: Number
+
+
+class Replay(Record):
+    """A resident's later try at a missed case. It is never scored."""
+
+    table = "replays"
+    json_columns = ("answer",)
+
+    reader: Number
+    case: Number
+    answer: Answer
+    at: Time = Field(default_factory=now)
+
+
 class Event(Record):
-    """A line of the audit trail."""
+    """A line of the audit trail, for people to read."""
 
     table = "events"
 

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -13,12 +13,13 @@ import numpy as np
 from covfuse.review.errors import NotFound
 from covfuse.review.storage.case_file import CaseFile, forget_open_cases, open_case
 from covfuse.review.storage.database import Tables, transaction
-from covfuse.review.storage.records import Case, Link, Region, Settings, case_name
+from covfuse.review.storage.records import Case, Lesson, Link, Record, Region, Settings, case_name
 from covfuse.scans.slice import Slice
 
 DATABASE = "session.sqlite"
 CASES = "cases"
 LEAD_LINK = 0
+_NO_LINK = -1
 
 Content = TypeVar("Content")
 
@@ -39,6 +40,8 @@ class Session:
         self.files_lock = threading.RLock()
         """Held while case files are replaced or removed."""
         self._after_write = after_write
+        self.deferred: tuple[Record, ...] = ()
+        """What `note` could not store yet."""
         self._write_lock = threading.Lock()
         self._link_locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._unconfirmed: set[int] = set()
@@ -51,10 +54,20 @@ class Session:
         """A transaction on behalf of one link. When the block ends, it can be acknowledged."""
         with self._link_locks[link]:
             # SQLite's own waiting polls, so under load a writer could starve.
-            with self._write_lock, transaction(self.folder / DATABASE, write=True) as tables:
-                yield tables
+            with self._write_lock:
+                with transaction(self.folder / DATABASE, write=True) as tables:
+                    tables.add(*self.deferred)
+                    yield tables
+                self.deferred = ()
             self._unconfirmed.add(link)
             self._confirm(link)
+
+    def note(self, *records: Record) -> None:
+        """Record something that must go ahead on a full disk too. Then the next write stores it."""
+        with self._write_lock:
+            self.deferred += records
+        with suppress(OSError), self.writing(_NO_LINK):
+            pass
 
     def confirm(self, link: int) -> None:
         """Return once all that the link wrote will last. Call it before showing what was read."""
@@ -109,6 +122,10 @@ class Session:
 def settings_of(tables: Tables) -> Settings:
     (settings,) = tables.all(Settings)
     return settings
+
+
+def lesson_of(tables: Tables, number: int) -> Lesson:
+    return tables.last(Lesson, case=number) or Lesson(case=number)
 
 
 def find_case(tables: Tables, number: int) -> Case:

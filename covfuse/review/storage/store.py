@@ -14,22 +14,30 @@ from pathlib import Path
 import platformdirs
 
 from covfuse.files import flush_folder
-from covfuse.review.errors import NotFound
+from covfuse.review.errors import LinkReplaced, NotFound
 from covfuse.review.storage.case_file import forget_open_cases
 from covfuse.review.storage.database import create_database
-from covfuse.review.storage.records import Link, Reader, Record
+from covfuse.review.storage.records import Link, Reader, Record, ReplacedLink
 from covfuse.review.storage.session import CASES, DATABASE, LEAD_LINK, Session
 
 ABANDONED_AFTER_SECONDS = 3600
+_SESSION_ID = re.compile("[0-9a-f]{12}")
 BAD_LINK = (
-    "This link opens no session. It may be cut off or replaced, or the session may be deleted. "
+    "This link opens no session. It may be cut off, or the session may be deleted or moved. "
     "Ask the study lead for your link."
 )
+REPLACED_LINK = "This link opens no session: it was replaced. Ask the study lead for your new link."
 
 
 def default_folder() -> Path:
     data = os.environ.get("COVFUSE_DATA_DIR") or platformdirs.user_data_dir("covfuse", False)
     return Path(data).expanduser() / "review"
+
+
+def session_named(key: str) -> str:
+    """The ID that a key starts with, whether or not there is such a session. Else ""."""
+    start = key.partition("-")[0]
+    return start if _SESSION_ID.fullmatch(start) else ""
 
 
 class Store:
@@ -47,7 +55,7 @@ class Store:
     def session(self, session_id: str) -> Session:
         """For callers that can read the folder anyway. Others must come through `unlock`."""
         folder = self.folder / session_id
-        if not re.fullmatch("[0-9a-f]{12}", session_id) or not (folder / DATABASE).is_file():
+        if not _SESSION_ID.fullmatch(session_id) or not (folder / DATABASE).is_file():
             raise NotFound(f"There is no session {session_id} in {self.folder}.")
         with self._lock:
             return self._sessions.setdefault(session_id, Session(folder, self._after_write))
@@ -60,8 +68,11 @@ class Store:
         except NotFound:
             raise NotFound(BAD_LINK) from None
         with session.reading() as tables:
-            for link in tables.all(Link):
+            links: list[Link | ReplacedLink] = [*tables.all(Link), *tables.all(ReplacedLink)]
+            for link in links:
                 if secret.isascii() and secrets.compare_digest(link.secret, secret):
+                    if isinstance(link, ReplacedLink):
+                        raise LinkReplaced(REPLACED_LINK)
                     return session, link.reader
         raise NotFound(BAD_LINK)
 

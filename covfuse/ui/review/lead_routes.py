@@ -11,8 +11,9 @@ from covfuse.reports.overlay import png_bytes
 from covfuse.review.roles.lead import LeadAccess, RedactionRequest
 from covfuse.review.roles.results import end_own_reading, note_export
 from covfuse.review.storage.archive import SUFFIX, archive_chunks
-from covfuse.review.storage.records import Name, Value
+from covfuse.review.storage.records import Name, Secret
 from covfuse.review.storage.session import Session
+from covfuse.review.validation import Value
 from covfuse.scans.window import display_grey
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import pixels_response
@@ -24,6 +25,11 @@ THUMBNAIL_PX = 192
 
 class NewReader(Value):
     name: Name
+
+
+class NewLeadLink(Value):
+    secret: Secret
+    readers_too: bool = False
 
 
 def lead_routes(links: Links) -> APIRouter:
@@ -76,16 +82,25 @@ def lead_routes(links: Links) -> APIRouter:
         LeadAccess(session).replace_link(number)
         return overview(session)
 
+    @router.post("/link")
+    def replace_own_links(session: Led, body: Body) -> None:
+        new = NewLeadLink.parse(body)
+        LeadAccess(session).replace_own_links(new.secret, readers_too=new.readers_too)
+
     @router.post("/own-reading/end")
     def end_reading(session: Led) -> dict[str, Any]:
         end_own_reading(session)
         return overview(session)
 
     @router.post("/truth")
-    async def update_truth(session: Led, request: Request) -> dict[str, Any]:
+    async def update_truth(
+        session: Led, request: Request, overwrite: bool = False
+    ) -> dict[str, Any]:
         with store.scratch() as folder:
             table = await receive_one(request, folder, "truth table")
-            await run_in_threadpool(LeadAccess(session).update_truth, table)
-        return await run_in_threadpool(overview, session)
+            update = await run_in_threadpool(
+                LeadAccess(session).update_truth, table, may_overwrite=overwrite
+            )
+        return await run_in_threadpool(overview, session) | {"truth_update": update}
 
     return router

@@ -5,10 +5,11 @@ from typing import Annotated, TypeVar
 
 from fastapi import Header, Request
 
-from covfuse.review.errors import NotFound
+from covfuse.review.errors import LinkReplaced, NotFound
 from covfuse.review.roles.reader import ReaderAccess
+from covfuse.review.roles.results import ResultsAccess
 from covfuse.review.storage.session import LEAD_LINK, Session
-from covfuse.review.storage.store import BAD_LINK, Store
+from covfuse.review.storage.store import BAD_LINK, Store, session_named
 from covfuse.ui.server.guesses import Guesses
 from covfuse.ui.server.visitor import visitor_of
 
@@ -19,7 +20,7 @@ Opened = TypeVar("Opened")
 
 
 class Links:
-    """`lead_session` and `reader_access` are dependencies for routes."""
+    """`lead_session`, `results_access` and `reader_access` are dependencies for routes."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -29,17 +30,23 @@ class Links:
     def lead_session(self, request: Request, key: Key = "") -> Session:
         return self.open(request, key, lambda: self._unlock(key, as_lead=True))[0]
 
+    def results_access(self, request: Request, key: Key = "") -> ResultsAccess:
+        return ResultsAccess(self.lead_session(request, key))
+
     def reader_access(self, request: Request, key: Key = "") -> ReaderAccess:
         return ReaderAccess(*self.open(request, key, lambda: self._unlock(key, as_lead=False)))
 
     def open(self, request: Request, key: str, find: Callable[[], Opened]) -> Opened:
         """`find` raises NotFound if the key is wrong."""
-        visitor = visitor_of(request)
-        # A hospital shares one address, and a colleague's mistakes must stop nobody mid-read.
+        # A hospital shares one address. So dead links count only against the session that they
+        # name, and a colleague's mistakes stop nobody mid-read.
+        visitor = f"{visitor_of(request)} {session_named(key)}"
         if (visitor, key) not in self._in_use:
             self._guesses.refuse_if_barred(visitor)
         try:
             opened = find()
+        except LinkReplaced:
+            raise
         except NotFound:
             self._guesses.note_wrong(visitor, key)
             raise

@@ -17,7 +17,7 @@ def model_payload(result: ModelResult) -> dict[str, Any]:
     return result.model_dump(exclude={"reason"}) | {
         "headline": HEADLINES[result.verdict],
         "meaning": result.reason or MEANINGS[result.verdict],
-        "percent": None if result.p_covid is None else percent(result.p_covid),
+        "percent": None if result.p_covid is None else percent(result.p_covid, result.thresholds),
         "has_maps": result.has_maps,
     }
 

@@ -18,6 +18,10 @@ def reader_routes(links: Links) -> APIRouter:
     def worklist(access: Access) -> dict[str, Any]:
         return access.worklist()
 
+    @router.get("/lead-key")
+    def lead_key(access: Access) -> dict[str, str]:
+        return {"key": access.lead_key()}
+
     @router.get("/cases/{number}")
     def item(access: Access, number: int) -> dict[str, Any]:
         return access.item(number)

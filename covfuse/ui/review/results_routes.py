@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Response
 
 from covfuse.review.errors import NotFound
 from covfuse.review.roles.results import ConsensusAnswer, ResultsAccess, note_export
-from covfuse.review.storage.records import PositiveFrom, Value
-from covfuse.review.storage.session import Session
+from covfuse.review.storage.records import PositiveFrom
+from covfuse.review.validation import Value
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.payloads import maps_response, model_payload
 from covfuse.ui.review.router import Body, file_name, new_router
@@ -23,11 +23,7 @@ class CutOff(Value):
 def results_routes(links: Links) -> APIRouter:
     # The statistics are imported where they are used: they would add seconds to the app's start.
     router = new_router()
-
-    def open_access(session: Annotated[Session, Depends(links.lead_session)]) -> ResultsAccess:
-        return ResultsAccess(session)
-
-    Access = Annotated[ResultsAccess, Depends(open_access)]
+    Access = Annotated[ResultsAccess, Depends(links.results_access)]
 
     @router.get("/summary")
     def summary(access: Access) -> dict[str, Any]:

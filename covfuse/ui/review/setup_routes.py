@@ -1,17 +1,23 @@
 """The routes that make or import a session. They need no link, but may need the owner's key."""
 
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
 
 from covfuse.errors import InputError
 from covfuse.hosting.owner import check_owner_key
 from covfuse.model.model import Model
-from covfuse.review.setup.create import Plan, create_session
+from covfuse.review.setup.create import Plan, prepare_session
 from covfuse.review.storage.archive import import_archive
+from covfuse.review.validation import Value
+from covfuse.scans.series import Series
 from covfuse.ui.review.links import Key, Links
 from covfuse.ui.review.preparation import Preparation, Preparations
 from covfuse.ui.review.router import new_router, receive_one
@@ -19,8 +25,15 @@ from covfuse.ui.server.guesses import Guesses
 from covfuse.ui.server.multipart import receive_files
 from covfuse.ui.server.visitor import visitor_of
 
+LendScans = Callable[[Request, list[int]], AbstractContextManager[Sequence[Series]]]
+"""Gives scans of the request's worklist, by their numbers, and keeps their files meanwhile."""
 
-def setup_routes(links: Links, model: Model) -> APIRouter:
+
+class Selection(Value):
+    numbers: Annotated[list[int], Field(min_length=1)]
+
+
+def setup_routes(links: Links, model: Model, lend_scans: LendScans | None) -> APIRouter:
     router, store = new_router(), links.store
     preparations, owner_guesses = Preparations(store), Guesses()
 
@@ -47,24 +60,34 @@ def setup_routes(links: Links, model: Model) -> APIRouter:
     @router.post("/sessions/scans")
     async def add_scans(request: Request, preparation: Ticketed) -> None:
         preparation.count()
-        preparation.count((await receive_files(request, preparation.folder / "scans")).files)
+        preparation.count((await receive_files(request, preparation.uploads / "scans")).files)
 
     @router.post("/sessions/plan")
     async def make(request: Request, preparation: Ticketed) -> None:
-        """Takes the field `plan`, and the truth table if there is one."""
+        """Takes the field `plan`, and the truth table if there is one.
+
+        With the field `worklist_scans`, those scans of the worklist are the cases.
+        """
         preparation.count()
-        received = await receive_files(request, preparation.folder / "truth")
+        received = await receive_files(request, preparation.uploads / "truth")
         plan = Plan.parse(received.fields.get("plan", "{}"))
-        scans, table = preparation.folder / "scans", next(iter(received.files), None)
-        if not scans.is_dir():
-            raise InputError("Add the cases: files, a folder or a ZIP.")
-        preparation.start(
-            preparations.workers, partial(create_session, store, model, plan, scans, table)
-        )
+        plan.reader_records()
+        table = next(iter(received.files), None)
+        with ExitStack() as borrowed:
+            scans: Path | Sequence[Series] = preparation.uploads / "scans"
+            if lend_scans and (chosen := received.fields.get("worklist_scans")):
+                numbers = Selection.parse(f'{{"numbers": {chosen}}}').numbers
+                scans = await run_in_threadpool(
+                    borrowed.enter_context, lend_scans(request, numbers)
+                )
+            elif not preparation.files:
+                raise InputError("Add the cases: files, a folder or a ZIP.")
+            work = partial(prepare_session, model, plan, scans, table)
+            preparation.start(preparations.workers, work, borrowed)
 
     @router.get("/sessions/progress")
     def progress(preparation: Ticketed) -> dict[str, Any]:
-        return preparation.state
+        return preparation.progress()
 
     @router.delete("/sessions/progress")
     def cancel(preparation: Ticketed) -> None:

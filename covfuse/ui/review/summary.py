@@ -1,10 +1,10 @@
 """A session's results, as the lead's page receives them."""
 
 import base64
-from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
+from covfuse.review.answers import flags_by_case
 from covfuse.review.exports.plots import result_plots
 from covfuse.review.exports.tables import result_tables
 from covfuse.review.stats.analysis import analyse
@@ -15,11 +15,8 @@ def results_summary(contents: Contents) -> dict[str, Any]:
     """Where readers differ it hides the truth and the model, so their consensus can be blinded."""
     results = analyse(contents.study())
     numbers = {case.name: case.number for case in contents.cases}
-    consensus, names = contents.standing_consensus(), contents.reader_names()
-    flags = defaultdict(list)
-    for status in contents.statuses:
-        if status.flag:
-            flags[status.case].append(f"{names[status.reader]}: {status.flag}")
+    consensus = contents.standing_consensus()
+    flags = flags_by_case(contents.statuses, contents.readers)
 
     def line(number: int, **more: object) -> dict[str, object]:
         return {

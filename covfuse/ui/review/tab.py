@@ -12,13 +12,14 @@ from covfuse.ui.review.lead_routes import lead_routes
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
 from covfuse.ui.review.results_routes import results_routes
-from covfuse.ui.review.setup_routes import setup_routes
+from covfuse.ui.review.setup_routes import LendScans, setup_routes
+from covfuse.ui.review.teaching_routes import resident_routes, teacher_routes
 from covfuse.ui.widget import widget
 
 MODULE = "static/review/main.js"
 
 
-def build_review_tab(model: Model) -> APIRouter:
+def build_review_tab(model: Model, lend_scans: LendScans | None = None) -> APIRouter:
     folder = default_folder()
     try:
         mirror = mirror_reviews(folder)
@@ -28,15 +29,17 @@ def build_review_tab(model: Model) -> APIRouter:
         return _refusing_routes(str(error))
     store = Store(folder, mirror.sync) if mirror else Store(folder)
     widget(MODULE, ownerKeyNeeded=owner_key_needed())
-    return review_routes(store, model)
+    return review_routes(store, model, lend_scans)
 
 
-def review_routes(store: Store, model: Model) -> APIRouter:
+def review_routes(store: Store, model: Model, lend_scans: LendScans | None = None) -> APIRouter:
     router, links = APIRouter(), Links(store)
-    router.include_router(setup_routes(links, model))
+    router.include_router(setup_routes(links, model, lend_scans))
     router.include_router(reader_routes(links), prefix="/reader")
     router.include_router(lead_routes(links), prefix="/lead")
     router.include_router(results_routes(links), prefix="/results")
+    router.include_router(resident_routes(links), prefix="/reader")
+    router.include_router(teacher_routes(links), prefix="/results")
     return router
 
 

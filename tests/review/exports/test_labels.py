@@ -7,8 +7,9 @@ import pytest
 from covfuse import InputError
 from covfuse.review.exports.labels import settled_labels, training_set
 from covfuse.review.roles.results import ConsensusAnswer, ResultsAccess, note_export
+from covfuse.review.storage.records import Event
 from covfuse.scans.read import read_slice
-from tests.review.sessions import case_from, contents, make, picture, read, volume
+from tests.review.sessions import case_from, contents, make, picture, read, unwritable, volume
 from train.data.datasets import read_dataset
 
 
@@ -26,7 +27,6 @@ def labels(session):
         ([(5, 2), (5, 5)], []),
         ([(0, 0), (1, 1)], []),
         ([(0, 0), (0, 0)], []),
-        ([(5, 5)], []),
     ],
 )
 def test_agreeing_readers_give_a_label_that_says_whether_it_took_the_model(
@@ -100,3 +100,31 @@ def test_training_reads_the_manifest_with_the_readers_labels_and_no_real_ids(
         ("4.png", True, "p2", "yes"),
     ]
     np.testing.assert_array_equal(read_slice(samples[0].path).pixels, picture(True, 1))
+
+
+def test_one_reader_who_did_all_the_reading_gives_labels(store, scans):
+    session = make(store, scans, readers=("Reader 1",), lead_reads=True, mode="unassisted")
+    read(session, 2, 1, 5)
+    assert labels(session) == [(True, False)]
+
+
+def test_no_words_in_the_audit_trail_unblind_a_consensus(store, scans):
+    session = make(store, scans, mode="unassisted")
+    session.note(Event(who="Lead", action="exported the model's results"))
+    ResultsAccess(session).give_consensus(1, ConsensusAnswer(corads=4))
+    assert labels(session) == [(True, False)]
+
+
+def test_an_export_from_a_disk_that_takes_no_more_still_unblinds(store, scans, monkeypatch):
+    session = make(store, scans, mode="unassisted")
+    with unwritable(monkeypatch):
+        note_export(session, "reads.csv")
+    ResultsAccess(session).give_consensus(1, ConsensusAnswer(corads=4))
+    assert labels(session) == [(True, True)]
+    assert [event.detail for event in contents(session).events].count("reads.csv") == 1
+
+
+def test_one_read_is_no_agreement_once_a_second_reader_has_begun(session):
+    read(session, 1, 1, 5)
+    read(session, 2, 2, 5)
+    assert labels(session) == []

@@ -1,8 +1,10 @@
 import csv
 import io
+import re
 from dataclasses import replace
 
 import pytest
+from matplotlib.axes import Axes
 from PIL import Image
 from pypdf import PdfReader
 
@@ -81,3 +83,27 @@ def test_only_plots_with_something_in_them_are_drawn(study, titles):
     assert [plot.title for plot in plots] == titles
     assert all(Image.open(io.BytesIO(plot.png)).width > 800 for plot in plots)
     assert results_pdf(study, results).startswith(b"%PDF")
+
+
+def pdf_text(study):
+    pages = PdfReader(io.BytesIO(results_pdf(study, analyse(study)))).pages
+    return " ".join(" ".join(page.extract_text().split()) for page in pages)
+
+
+def test_the_pdf_tells_settled_disagreements_from_open_ones():
+    text = pdf_text(study_of(["15", "51"], consensus={"Case 1": 2}))
+    first, second = text.split("Case 1")[1].split("Case 2")
+    assert ("CO-RADS 2" in first, "Open" in first, "Open" in second) == (True, False, True)
+
+
+def test_an_unassisted_study_speaks_of_no_before_or_after():
+    text = pdf_text(study_of(["1524", "5124"], truth="0101", phases=("before",)))
+    assert "Accuracy without the model" in text
+    assert not re.search("(?i)before|after", text)
+
+
+def test_a_long_name_is_whole_in_the_plots(monkeypatch):
+    name, drawn = "Reader with a long name, from the second of the two sites", []
+    monkeypatch.setattr(Axes, "set_yticks", lambda _, at, labels, **more: drawn.extend(labels))
+    result_plots(analyse(Study([ReadRow(name, "a", "before", 5)], {"a": True})))
+    assert drawn[0].replace("\n", " ") == name

@@ -14,7 +14,7 @@ LOWER_RIGHT = Region(left=0.25, top=0.25)
 
 def redact(session, case, how, box=LOWER_RIGHT, **more):
     LeadAccess(session).redact(
-        case.number, RedactionRequest(how=how, box=box, revision=case.file, **more)
+        case.number, RedactionRequest(how=how, box=box, revision=case.revision, **more)
     )
 
 
@@ -116,3 +116,18 @@ def test_progress_counts_finished_cases_once(session):
         read(session, 1, case, 4, phase)
     read(session, 1, 1, 5, "after", correction="Wrong key")
     assert [reader["done"] for reader in LeadAccess(session).overview()["readers"]] == [1, 0]
+
+
+@pytest.mark.parametrize("readers_too", [False, True])
+def test_replacing_the_leads_link_kills_both_of_the_leads_links(store, scans, readers_too):
+    session = make(store, scans, readers=("Reader 1",), lead_reads=True)
+    lead, old = LeadAccess(session), session.lead_key()
+    own, colleague = (reader["key"] for reader in lead.overview()["readers"])
+    lead.replace_own_links("a" * 32, readers_too=readers_too)
+    assert store.unlock(f"{session.id}-{'a' * 32}") == (session, 0)
+    for key in [old, own] + [colleague] * readers_too:
+        with pytest.raises(NotFound, match="was replaced"):
+            store.unlock(key)
+    assert readers_too or store.unlock(colleague) == (session, 2)
+    with pytest.raises(NotAllowed, match="has been used"):
+        lead.replace_own_links(old.split("-")[1], readers_too=False)

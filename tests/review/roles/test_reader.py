@@ -1,5 +1,5 @@
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -124,3 +124,26 @@ def test_reading_a_skipped_case_ends_the_skip_and_keeps_the_flag(session):
     item = read(session, 1, 2, 3)
     assert (item["skipped"], item["flag"]) == (False, "Motion")
     assert ReaderAccess(session, 2).item(2)["flag"] == ""
+
+
+def test_an_unassisted_audit_trail_does_not_speak_of_the_model(store, scans):
+    session = make(store, scans, mode="unassisted")
+    read(session, 1, 1, 4)
+    assert contents(session).events[-1].action == "locked the read"
+
+
+@pytest.mark.parametrize(
+    ("readers", "lead_reads", "is_given"),
+    [((), True, True), (("Reader 1",), True, False), (("Reader 1",), False, False)],
+)
+def test_only_a_lead_who_has_read_everything_alone_gets_the_leads_key(
+    store, scans, readers, lead_reads, is_given
+):
+    session = make(store, scans, mode="unassisted", readers=readers, lead_reads=lead_reads)
+    access = ReaderAccess(session, 1)
+    for case in range(1, 5):
+        with pytest.raises(NotAllowed):
+            access.lead_key()
+        read(session, 1, case, 4)
+    with nullcontext() if is_given else pytest.raises(NotAllowed):
+        assert access.lead_key() == session.lead_key()

@@ -1,3 +1,4 @@
+import tempfile
 import zipfile
 from concurrent.futures import CancelledError
 
@@ -18,15 +19,9 @@ from tests.review.sessions import (
     make,
     picture,
     save,
+    stack,
     volume,
 )
-
-
-def stack(folder, count=4):
-    base = np.kron(picture(True, shape=(8, 10)), np.ones((8, 8), np.uint8))
-    for n in range(1, count + 1):
-        save(folder / f"{n}.png", base + np.uint8(n))
-    return folder
 
 
 def test_each_picture_becomes_a_case_with_its_pixels_and_the_models_result(session, scans):
@@ -152,3 +147,25 @@ def test_real_series_match_the_truth_by_their_folders(store, real_data, tmp_path
     (tmp_path / "in" / "normal002").symlink_to(real_data / "covid_ct_md" / "normal002")
     (case,) = contents(make(store, tmp_path / "in", table)).cases
     assert (case.truth, case.is_whole_series, case.is_oriented) == (False, True, True)
+
+
+def test_the_lead_is_told_of_pictures_joined_by_a_guess_and_can_decide_instead(store, tmp_path):
+    scans = stack(tmp_path / "in" / "scan").parent
+
+    def made(pictures):
+        stored = contents(make(store, scans, pictures=pictures))
+        return len(stored.cases), [note.split(": ")[1] for note in stored.settings.grouping_notes]
+
+    assert made("auto") == (1, ["4 pictures look like one scan, so they are one case."])
+    assert (made("series"), made("separate")) == ((1, []), (4, []))
+
+
+def test_no_session_is_made_without_a_case_that_the_disk_had_no_room_for(
+    store, scans, tmp_path, monkeypatch
+):
+    volume(scans / "COVID" / "chest.nii.gz")
+    (tmp_path / "no folder").touch()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no folder"))
+    with pytest.raises(InputError, match="The disk for temporary files"):
+        make(store, scans)
+    assert list(store.folder.iterdir()) == []

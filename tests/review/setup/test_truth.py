@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from covfuse import InputError
-from covfuse.review.roles.lead import LeadAccess
+from covfuse.review.roles.lead import LeadAccess, TruthChange
 from covfuse.review.setup.truth import match_truth, read_truth_table, truth_from_folders
 from tests.review.sessions import case_from, contents
 
@@ -99,7 +99,9 @@ def test_the_file_column_wins_over_a_running_number_and_patients_are_kept(match)
         (["covid/COVID/a.png", "covid/non-COVID/b.png"], {0: True, 1: False}),
         (["x/train/positive/a.png", "x/test/normal/p/series 1"], {0: True, 1: False}),
         (["COVID/Covid (1).png", "COVID/Non-Covid (1).png"], {}),
-        (["COVID/a.png", "non-COVID/b.png", "other/c.png"], {}),
+        (["COVID/a.png", "non-COVID/b.png", "other/c.png"], {0: True, 1: False}),
+        (["covid/COVID/a.png", "covid/non-COVID/b.png", "c.png"], {0: True, 1: False}),
+        (["COVID/a.png", "non-COVID/b.png", "COVID/normal/c.png"], {0: True, 1: False}),
         (["0/a.png", "1/b.png"], {}),
         (["00/a.png", "01/b.png"], {}),
     ],
@@ -113,9 +115,42 @@ def test_a_later_workbook_corrects_the_truth_and_the_audit_trail_says_so(session
     for row in (["PCR results"], [], ["File", "Truth"], ["Covid (1)", False], ["lost.png", True]):
         workbook.active.append(row)
     workbook.save(tmp_path / "truth.xlsx")
-    LeadAccess(session).update_truth(tmp_path / "truth.xlsx")
+    LeadAccess(session).update_truth(tmp_path / "truth.xlsx", may_overwrite=True)
     changed = case_from(session, "COVID/Covid (1).png")
     assert (changed.truth, case_from(session, "COVID/Covid (2).png").truth) == (False, True)
     assert contents(session).settings.truth_notes == ("Row 5: “lost.png” matches no case.",)
     events = [(event.action, event.case) for event in contents(session).events]
     assert ("changed the truth", changed.number) in events
+
+
+def test_a_case_outside_the_class_folders_is_named_with_the_reason():
+    truth = truth_from_folders(["set/COVID/a.png", "set/non-COVID/b.png", "set/stray.png"])
+    assert truth.notes[1:] == ["“set/stray.png” has no truth: it lies in no class folder."]
+    assert "both a COVID and a non-COVID" in truth_from_folders(["COVID/a.png", "b.png"]).notes[0]
+
+
+def test_a_diagnosis_is_the_truth_only_where_no_other_column_is(match):
+    assert match("file,diagnosis\n007,COVID\n").is_covid == {3: True}
+    truth = match("file,Diagnosis,PCR,Teaching note\n007,Influenza,neg,Look twice\n")
+    lesson = truth.lessons[3]
+    assert (truth.is_covid, lesson.diagnosis, lesson.note) == (
+        {3: False},
+        "Influenza",
+        "Look twice",
+    )
+
+
+@pytest.mark.parametrize("cell", ["", "Unknown"])
+def test_a_later_table_makes_a_truth_unknown_but_only_once_confirmed(session, tmp_path, cell):
+    table, lead = tmp_path / "truth.csv", LeadAccess(session)
+    table.write_text(f"file,truth\nCovid (1),{cell}\n")
+    before = contents(session)
+    asked = lead.update_truth(table)
+    assert asked.changes == [TruthChange("COVID/Covid (1).png", "truth", "COVID", "")]
+    assert (asked.is_applied, contents(session)) == (False, before)
+    assert lead.update_truth(table, may_overwrite=True).changes == asked.changes
+    assert case_from(session, "COVID/Covid (1).png").truth is None
+    assert lead.overview()["with_truth"] == 3
+    assert contents(session).events[-2].detail == "from COVID to unknown"
+    table.write_text("file,truth\nCovid (1),yes\n")
+    assert lead.update_truth(table).is_applied, "a table that only adds needs no confirming"

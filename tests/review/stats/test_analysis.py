@@ -199,6 +199,6 @@ def test_any_study_gives_valid_json_and_intervals_that_hold_their_value(before, 
 
 
 def test_the_statistics_import_no_torch():
-    modules = ", ".join(f"covfuse.review.stats.{name}" for name in ("analysis", "reads_table"))
+    modules = "covfuse.review.stats.analysis, covfuse.review.reads_table"
     script = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

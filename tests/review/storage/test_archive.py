@@ -68,7 +68,7 @@ def first_image(records):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda r, m: r.update(format_version=2, novelty=1), "newer covfuse"),
+        (lambda r, m: r.update(format_version=99, novelty=1), "newer covfuse"),
         (lambda r, m: m.pop(first_image(r)), "not a whole session"),
         (lambda r, m: m.update({first_image(r): b"text"}), "not a whole session"),
         (lambda r, m: m.update({first_image(r): bytes(9_000_000)}), "unpacks to far more"),

@@ -65,7 +65,7 @@ def test_deleting_leaves_no_file(store, session):
 def test_a_newer_format_is_refused_and_left_alone(store, session):
     key, path = session.lead_key(), session.folder / "session.sqlite"
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     before = path.read_bytes()
     with pytest.raises(InputError, match="newer covfuse"):
         store.unlock(key)
@@ -95,7 +95,7 @@ def test_whatever_is_acknowledged_is_in_the_lasting_storage(mirror, mirrored, sc
     read(session, 1, 1, 4)
     case = contents(session).cases[0]
     LeadAccess(session).redact(
-        1, RedactionRequest(how="crop", box=Region(left=0.5), revision=case.file)
+        1, RedactionRequest(how="crop", box=Region(left=0.5), revision=case.revision)
     )
     assert contents(mirror.restored(session)) == contents(session)
     assert mirror.restored(session).case_file(1).scan(0).pixels.shape == (64, 40)

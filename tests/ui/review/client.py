@@ -32,8 +32,8 @@ class Link:
         return [Link(self.http, reader["key"]) for reader in self.get("lead/session")["readers"]]
 
 
-def prepare(http, scans, truth=None, owner_key="", **plan):
-    """Upload a folder one file at a time, and return the last word on its progress."""
+def begin(http, scans, truth=None, owner_key="", **plan):
+    """Upload a folder one file at a time, start the scoring and return the ticket."""
     begun = http.post("sessions", headers={"X-Owner-Key": owner_key}).raise_for_status()
     ticket = Link(http, begun.json()["ticket"])
     for path in sorted(path for path in scans.rglob("*") if path.is_file()):
@@ -42,6 +42,12 @@ def prepare(http, scans, truth=None, owner_key="", **plan):
     plan = {"name": "Trial", "readers": ["Reader 1", "Reader 2"]} | plan
     form = {"plan": (None, json.dumps(plan))} | ({"files": ("truth.csv", truth)} if truth else {})
     ticket.send("POST", "sessions/plan", files=form).raise_for_status()
+    return ticket
+
+
+def prepare(http, scans, **options):
+    """Returns the last word on its progress."""
+    ticket = begin(http, scans, **options)
     deadline = time.monotonic() + 300
     while not {"key", "error"} & (state := ticket.get("sessions/progress")).keys():
         assert time.monotonic() < deadline

@@ -68,3 +68,15 @@ def rows_of(path):
 
 def go(page, name):
     page.get_by_role("link", name=name, exact=True).click()
+
+
+def stored_reads(lead):
+    go(lead, "Results")
+    return rows_of(saved(lead, "Reads (CSV)"))
+
+
+def delay_requests(page, milliseconds):
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    unlimited = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", unlimited | {"latency": milliseconds})

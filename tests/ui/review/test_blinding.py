@@ -6,15 +6,21 @@ from dataclasses import replace
 
 import pytest
 
+from covfuse.review.storage.records import PHASES_OF
 from covfuse.ui.review.lead_routes import lead_routes
 from covfuse.ui.review.links import Links
 from covfuse.ui.review.reader_routes import reader_routes
 from covfuse.ui.review.results_routes import results_routes
+from covfuse.ui.review.teaching_routes import resident_routes, teacher_routes
 from covfuse.ui.server.guesses import MAX_WRONG
 from tests.review.sessions import HIGH, LOW, ScriptedModel, picture, save, volume
 from tests.ui.review.client import RATINGS, Link, make_session
 
-AREAS = {"reader": reader_routes, "lead": lead_routes, "results": results_routes}
+AREAS = {
+    "reader": (reader_routes, resident_routes),
+    "lead": (lead_routes,),
+    "results": (results_routes, teacher_routes),
+}
 
 
 def routes_of(store, *areas):
@@ -22,7 +28,8 @@ def routes_of(store, *areas):
     return [
         (method, area + route.path.format(number=1, index=0, name="reads.csv"))
         for area in areas
-        for route in AREAS[area](Links(store)).routes
+        for routes in AREAS[area]
+        for route in routes(Links(store)).routes
         for method in route.methods
     ]
 
@@ -34,6 +41,8 @@ def all_that_a_blinded_reader_gets(reader, store):
         reader.lock(1, 4, "after", map_usefulness={}),
         reader.lock(1, 4, map_usefulness=RATINGS),
         reader.lock(1, 4, score=None),
+        reader.lock(1, 4, "teaching", score=None),
+        reader.send("POST", "reader/cases/1/replays", json={"corads": 0}),
         reader.send("POST", "reader/cases/1/status", json={"skipped": True, "flag": "Motion"}),
         reader.send("GET", "reader/cases/1/model"),
         reader.send("GET", "reader/cases/1/maps/99"),
@@ -46,9 +55,11 @@ class RefusingModel(ScriptedModel):
         return super().predict_slices(replace(scan, pixels=scan.pixels * 0) for scan in scans)
 
 
-@pytest.mark.parametrize("kind", ["slice", "series"])
+@pytest.mark.parametrize(
+    ("kind", "mode"), [("slice", "blinded"), ("series", "blinded"), ("slice", "teaching")]
+)
 def test_before_the_lock_no_byte_depends_on_the_model_the_truth_or_a_colleague(
-    connect, store, tmp_path, kind
+    connect, store, tmp_path, kind, mode
 ):
     image = (
         save(tmp_path / "a.png", picture(True)) if kind == "slice" else volume(tmp_path / "a.nii")
@@ -61,15 +72,15 @@ def test_before_the_lock_no_byte_depends_on_the_model_the_truth_or_a_colleague(
     ]:
         (tmp_path / name).mkdir()
         shutil.copy(image, tmp_path / name / f"{name}{image.suffix}")
-        lead = make_session(connect(model), tmp_path / name, truth=f"file,truth\n{name},{name}\n")
+        truth = f"file,truth,diagnosis\n{name},{name},{name}\n"
+        lead = make_session(connect(model), tmp_path / name, truth=truth, mode=mode)
         assert lead.get("lead/session")["with_truth"] == 1
         reader, colleague = lead.readers()
-        if corads:
-            colleague.lock(1, corads, note=name).raise_for_status()
-            colleague.lock(1, corads, "after").raise_for_status()
+        for phase in PHASES_OF[mode] if corads else ():
+            colleague.lock(1, corads, phase, note=name).raise_for_status()
         seen.append(all_that_a_blinded_reader_gets(reader, store))
     assert seen[0] == seen[1] == seen[2]
-    assert sum(status == 200 for status, _, _ in seen[0]) == 4
+    assert sum(status == 200 for status, _, _ in seen[0]) == 4 + (mode == "teaching")
 
 
 def test_the_lock_opens_the_model_for_that_reader_and_case_alone(lead):
@@ -160,7 +171,8 @@ def test_guessing_at_links_bars_the_address_but_stops_nobody_mid_read(http, lead
     reader, newcomer = lead.readers()
     reader.get("reader/worklist")
     paths = ["reader/worklist", "lead/session", "results/summary", "sessions/progress"]
-    guesses = [Link(http, f"guess-{n}").send("GET", paths[n % 4]) for n in range(MAX_WRONG + 1)]
+    keys = [f"{lead.key[:12]}-{n}" for n in range(MAX_WRONG + 1)]
+    guesses = [Link(http, key).send("GET", paths[n % 4]) for n, key in enumerate(keys)]
     assert [answer.status_code for answer in guesses] == [404] * MAX_WRONG + [429]
     assert newcomer.send("GET", "reader/worklist").status_code == 429
     assert reader.lock(1, 4).status_code == 200
@@ -171,3 +183,18 @@ def test_guessing_at_the_owner_key_bars_the_right_one_too(http, monkeypatch):
     keys = [*map(str, range(MAX_WRONG)), "open-sesame"]
     answers = [http.post("sessions", headers={"X-Owner-Key": key}) for key in keys]
     assert [answer.status_code for answer in answers] == [403] * MAX_WRONG + [429]
+
+
+@pytest.mark.parametrize("cause", ["import", "replacement"])
+def test_dead_links_bar_nobody_from_the_new_ones(http, scans, cause):
+    lead = make_session(http, scans, readers=[f"Reader {n}" for n in range(MAX_WRONG + 2)])
+    dead = lead.readers()
+    if cause == "import":
+        archive = lead.send("GET", "lead/archive").content
+        lead.send("DELETE", "lead/session").raise_for_status()
+        lead = Link(http, http.post("imports", files={"files": ("a", archive)}).json()["key"])
+    else:
+        for number in range(1, len(dead) + 1):
+            lead.post(f"lead/readers/{number}/link")
+    assert not any(reader.send("GET", "reader/worklist").is_success for reader in dead)
+    assert {reader.send("GET", "reader/worklist").status_code for reader in lead.readers()} == {200}

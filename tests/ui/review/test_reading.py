@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.review.sessions import save
 from tests.ui import steps
 from tests.ui.review.pages import (
     click,
@@ -13,30 +12,12 @@ from tests.ui.review.pages import (
     go,
     lock_blinded,
     lock_final,
-    make_session,
-    rows_of,
-    saved,
+    stored_reads,
     wait_for_case,
 )
+from tests.ui.running import wait_until
 
 VIEWER = ".rv"
-LAPTOP = {"width": 1366, "height": 700}
-
-
-@pytest.fixture
-def start(scripted, open_page, tmp_path):
-    """Makes a session of grey squares. Returns the lead's page and its one reader's."""
-
-    def start(cases=1, mode=None):
-        for name in "abc"[:cases]:
-            save(tmp_path / "cases" / f"{name}.png", np.full((128, 128), 90, np.uint8))
-        lead = open_page(f"{scripted.url}#review")
-        if mode:
-            lead.get_by_role("radio", name=mode).check()
-        (link,) = make_session(lead, tmp_path / "cases", ["Reader 1"])
-        return lead, open_page(link, viewport=LAPTOP)
-
-    return start
 
 
 def drag_on_square(page, start, end):
@@ -71,31 +52,21 @@ def centre_of_colour(page, pane):
     return x, y
 
 
-def exported_reads(lead):
-    go(lead, "Results")
-    return rows_of(saved(lead, "Reads (CSV)"))
-
-
 def test_a_crop_under_a_reader_moves_neither_their_mark_nor_the_maps(start):
     lead, reader = start()
     wait_for_case(reader, "before")
+    mark(reader, (0.3, 0.6))
     crop(lead, (0.75, 0.75), (0.25, 0.25))
     expect(lead.locator(".rv-case")).to_contain_text("64 × 64")  # noqa: RUF001
 
-    mark(reader, (0.3, 0.6))  # On the whole image, which this page still holds.
-    lock_blinded(reader, 4, 80)
+    lock_blinded(reader, 4, 80)  # From here the page has the cropped image.
     expect(reader.locator(".rv .cf-viewer[data-maps=true]")).to_be_visible()
-    # The part of the top left quarter's heat that the crop has left.
+    assert centre_of_colour(reader, "original") == pytest.approx((0.1, 0.7), abs=0.02)
     click(reader, "Remove the mark")
-    assert centre_of_colour(reader, "vgg16") == pytest.approx((0.375, 0.375), abs=0.02)
-
-    drag_on_square(reader, (0.7, 0.4), (0.7, 0.4))
-    reader.reload()  # The draft now meets the cropped image.
-    wait_for_case(reader, "after")
-    assert centre_of_colour(reader, "original") == pytest.approx((0.9, 0.3), abs=0.02)
+    assert centre_of_colour(reader, "vgg16") == pytest.approx((0.25, 0.25), abs=0.02)
     mark(reader, (0.5, 0.9))
     lock_final(reader, 4, 80)
-    marks = [float(read[side]) for read in exported_reads(lead) for side in ("mark_x", "mark_y")]
+    marks = [float(read[side]) for read in stored_reads(lead) for side in ("mark_x", "mark_y")]
     assert marks == pytest.approx([0.3, 0.6, 0.5, 0.7], abs=0.01)
 
 
@@ -108,7 +79,7 @@ def test_an_unassisted_reader_gives_one_read_and_never_sees_the_model(start):
     expect(reader.locator(".rv-locked")).to_contain_text("CO-RADS 4")
     expect(reader.locator(".rv .cf-viewer")).to_have_attribute("data-panes", "1")
     expect(reader.locator(".rv-model")).to_have_count(0)
-    assert [read["phase"] for read in exported_reads(lead)] == ["before"] * 2
+    assert [read["phase"] for read in stored_reads(lead)] == ["before"] * 2
 
 
 def test_an_assisted_reader_sees_the_model_at_once_and_gives_one_read(start):
@@ -118,7 +89,7 @@ def test_an_assisted_reader_sees_the_model_at_once_and_gives_one_read(start):
         expect(reader.locator(".rv-model")).to_contain_text("Probability of COVID 90%")
         expect(reader.get_by_role("button", name="Mark", exact=True)).to_be_in_viewport(ratio=1)
         lock_final(reader, 5, 95)
-    reads = exported_reads(lead)
+    reads = stored_reads(lead)
     assert [(read["phase"], read["usefulness_vgg16"]) for read in reads] == [("after", "4")] * 2
 
 
@@ -134,3 +105,45 @@ def test_a_reader_is_moved_past_a_case_that_the_lead_has_removed(start):
     lock_blinded(reader, 2, 20)
     lock_final(reader, 2, 20)
     expect_progress(reader, 1, 1)
+
+
+def test_blanked_pixels_leave_the_case_on_show_and_the_one_loaded_ahead(start):
+    def centre(page):
+        pixels = steps.painted(page, viewer=VIEWER)
+        return pixels[pixels.shape[0] // 2 - 30, pixels.shape[1] // 2 - 30, 0]
+
+    lead, reader = start(2, "Unassisted")
+    first = wait_for_case(reader, "before")
+    assert centre(reader) > 0
+    go(lead, "Cases")
+    expect(lead.locator(".rv .cf-viewer[data-slice='0']")).to_be_visible()
+    drag_on_square(lead, (0.25, 0.25), (0.75, 0.75))
+    lead.get_by_label("Apply to all 2 cases").check()
+    click(lead, "Blank the box")
+    confirm(lead, "Blank the box")
+    wait_until(lambda: centre(reader) == 0, "the case on show is blanked")
+    wait_for_case(reader, "before")
+    reader.keyboard.type("480\n")
+    expect_progress(reader, 1, 2)
+    assert wait_for_case(reader, "before") != first
+    assert centre(reader) == 0
+
+
+def test_a_reload_comes_back_to_the_case_and_the_correction_that_were_open(start):
+    _, reader = start(3, "Unassisted")
+    first = wait_for_case(reader, "before")
+    reader.keyboard.type(">")
+    expect(reader.locator(".rv-case")).not_to_have_attribute("data-case", str(first))
+    drafted = wait_for_case(reader, "before")
+    reader.keyboard.type("480")
+    reader.reload()
+    assert wait_for_case(reader, "before") == drafted
+    reader.keyboard.press("Enter")
+    expect_progress(reader, 1, 3)
+    wait_for_case(reader, "before")
+    reader.keyboard.type("<")
+    expect(reader.locator(".rv-card[aria-busy=false] .rv-locked")).to_be_visible()
+    reader.keyboard.type("c220")
+    reader.reload()
+    expect(reader.get_by_label("Reason for the correction")).to_be_visible()
+    expect(reader.get_by_label("Likelihood of COVID")).to_have_value("20")

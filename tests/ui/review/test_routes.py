@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import sqlite3
 import time
 
@@ -7,10 +8,11 @@ import gradio as gr
 import pytest
 from pypdf import PdfReader
 
-from covfuse.ui.review import preparation
+from covfuse.ui.review import preparation, setup_routes
 from covfuse.ui.review.tab import build_review_tab
-from tests.review.sessions import ScriptedModel
-from tests.ui.review.client import Link, make_session, prepare
+from tests.review.sessions import ScriptedModel, unwritable
+from tests.ui.review.client import Link, begin, make_session, prepare
+from tests.ui.running import wait_until
 
 
 def rows_of(response):
@@ -57,13 +59,21 @@ def test_an_abandoned_or_oversized_upload_is_deleted(http, store, monkeypatch):
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [
-        ('{"phase": "before", "answer": {"corads": 6, "score": 5}}', 400, "answer.corads"),
-        ('{"phase": "before", "answer": {"corads": true, "score": 5}}', 400, "answer.corads"),
-        ('{"phase": "before", "answer": {"corads": 3, "score": 101}}', 400, "answer.score"),
-        ('{"phase": "before", "answer": {"corads": 3, "score": NaN}}', 400, "answer.score"),
-        ('{"phase": "before", "answer": {"corads": 0, "note": "\\ud800"}}', 400, "JSON"),
-        ('{"phase": "before", "answer": {"corads": 0}, "reader": 2}', 400, "reader"),
-        ("", 400, "JSON"),
+        (
+            '{"phase": "before", "answer": {"corads": 6, "score": 5}}',
+            400,
+            "CO-RADS must be at most 5.",
+        ),
+        (
+            '{"phase": "before", "answer": {"corads": true, "score": 5}}',
+            400,
+            "CO-RADS is not valid.",
+        ),
+        ('{"phase": "before", "answer": {"corads": 3, "score": 101}}', 400, "at most 100."),
+        ('{"phase": "before", "answer": {"corads": 3, "score": NaN}}', 400, "The likelihood"),
+        ('{"phase": "before", "answer": {"corads": 0, "note": "\\ud800"}}', 400, "Reload the page"),
+        ('{"phase": "before", "answer": {"corads": 0}, "reader": 2}', 400, "Reload the page"),
+        ("", 400, "Reload the page"),
         pytest.param(" " * 200_000, 413, "too long", id="long"),
     ],
 )
@@ -170,3 +180,59 @@ def test_a_space_without_lasting_storage_offers_no_sessions(connect, monkeypatch
     assert "wiped at every restart" in str(page.get_config_file()["components"])
     for refused in (http.post("sessions"), http.post("imports"), http.get("reader/worklist")):
         assert (refused.status_code, "wiped" in refused.json()["detail"]) == (503, True)
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({"readers": ["x" * 101]}, "A reader's name is too long. Keep it to 100 characters."),
+        ({"name": " "}, "The name is empty."),
+        ({"readers": [str(n) for n in range(101)]}, "A session has 100 readers at most."),
+    ],
+)
+def test_a_bad_plan_is_refused_in_plain_words(http, plan, message):
+    ticket = Link(http, http.post("sessions").json()["ticket"])
+    form = {"plan": (None, json.dumps({"name": "Trial"} | plan))}
+    assert ticket.send("POST", "sessions/plan", files=form).json()["detail"] == message
+
+
+def test_abandoned_set_ups_make_room_and_spare_one_with_files(http, scans, store, monkeypatch):
+    monkeypatch.setattr(preparation, "MAX_UPLOADING", 5)
+    busy = Link(http, http.post("sessions").json()["ticket"])
+    busy.send("POST", "sessions/scans", files={"files": ("a.png", b"a")}).raise_for_status()
+    for _ in range(25):
+        http.post("sessions").raise_for_status()
+    assert len(list(store.folder.iterdir())) == 5
+    assert "error" not in busy.get("sessions/progress")
+    assert make_session(http, scans).get("lead/session")["cases"]
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_there_is_no_session_until_its_link_is_handed_over(
+    connect, scans, store, monkeypatch, comes_back
+):
+    waiting = preparation.Preparations(store)
+    monkeypatch.setattr(setup_routes, "Preparations", lambda _: waiting)
+    ticket = begin(connect(), scans)
+    wait_until(lambda: waiting.find(ticket.key).stage == "scored", "the cases are scored")
+    assert (store.ids(), list(store.folder.rglob("*.png"))) == ([], [])
+    later = time.monotonic() + (23 if comes_back else 25) * 3600
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda: later)
+        waiting.tidy()
+    if comes_back:
+        keys = {ticket.get("sessions/progress")["key"] for _ in range(2)}
+        assert [key[:12] for key in keys] == store.ids()
+    else:
+        assert list(store.folder.iterdir()) == []
+
+
+def test_a_session_is_exported_from_a_disk_that_takes_no_more(finished, http, monkeypatch):
+    with unwritable(monkeypatch):
+        assert finished.send("POST", "lead/readers", json={"name": "New"}).status_code == 507
+        finished.get("lead/session")
+        assert len(rows_of(finished.send("GET", "results/exports/reads.csv"))) == 16
+        archive = finished.send("GET", "lead/archive").raise_for_status().content
+    copy = Link(http, http.post("imports", files={"files": ("a", archive)}).json()["key"])
+    assert copy.get("results/summary") == finished.get("results/summary")
+    assert "the archive" in [event["detail"] for event in copy.get("results/audit")["latest"]]

@@ -1,4 +1,4 @@
-// One answer out of a few, as radio buttons that also take their number as a key.
+// One answer out of a few, as radio buttons.
 
 import { el } from "../dom.js";
 import { shortcut } from "./parts.js";
@@ -11,16 +11,11 @@ export class Choice {
   #prompt;
   #said = el("span", { className: "cf-muted" });
 
-  /** `layout` is "scale" or "cards". `onKey` runs after a choice made by its digit. */
-  constructor(
-    legend,
-    options,
-    { layout = "scale", key = null, value = null, onKey = null, prompt = "" } = {},
-  ) {
+  /** `layout` is "scale" or "cards". */
+  constructor(legend, options, { layout = "scale", key = null, value = null, prompt = "" } = {}) {
     const name = `choice-${groups++}`;
     this.#options = options;
     this.#prompt = prompt;
-    this.onKey = onKey;
     this.#inputs = options.map(([value]) => el("input", { type: "radio", name, value }));
     const labels = options.map(([, label, hint], index) =>
       el(
@@ -38,7 +33,6 @@ export class Choice {
       el("div", {}, labels),
     );
     this.element.addEventListener("change", () => this.#describe());
-    this.element.addEventListener("keydown", (event) => this.takeDigit(event));
     this.value = value;
   }
 
@@ -57,15 +51,11 @@ export class Choice {
     (this.#inputs.find((input) => input.checked) ?? this.#inputs[0]).focus();
   }
 
-  takeDigit(event) {
-    const index = this.#options.findIndex(([, label]) => label === event.key);
-    if (!/^\d$/.test(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.defaultPrevented) return;
-    // Even a digit that is not on this scale must not go on to change another one.
-    event.preventDefault();
-    if (index < 0) return;
-    this.#inputs[index].click();
-    this.onKey?.();
+  /** Chooses the answer with this label. Returns whether there is one. */
+  pick(label) {
+    const option = this.#options.find((each) => each[1] === label);
+    if (option) this.value = option[0];
+    return Boolean(option);
   }
 
   get #chosen() {

@@ -2,6 +2,7 @@
 
 import { download, request, upload } from "../http.js";
 import { Stack } from "../viewer/stack.js";
+import { remembered } from "./remembered.js";
 
 /** The key follows the #, so it reaches no log, and no other site as a referrer. */
 export const address = (role, key, ...rest) =>
@@ -54,8 +55,7 @@ export class Routes {
   }
 }
 
-const leadKeyName = (key) => `review lead ${key.split("-")[0]}`;
+export const sessionOf = (key) => key.split("-")[0];
 
-/** For this browser tab only, so that a lead who reads can find the way back. */
-export const rememberLeadKey = (key) => sessionStorage.setItem(leadKeyName(key), key);
-export const recallLeadKey = (readerKey) => sessionStorage.getItem(leadKeyName(readerKey));
+/** So that a lead who reads can find the way back. Any key of the session will do. */
+export const leadKeyOf = (key) => remembered("lead", sessionOf(key));

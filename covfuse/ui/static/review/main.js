@@ -40,7 +40,7 @@ export async function mount(element, settings) {
     replace(root, page);
     try {
       if (Object.hasOwn(PAGES, role)) await PAGES[role](page, key, rest, signal);
-      else setupPage(page, settings, signal);
+      else setupPage(page, settings, role === "making" && key, signal);
     } catch (error) {
       replace(page, failure(error, show));
     }

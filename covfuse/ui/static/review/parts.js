@@ -74,15 +74,19 @@ export function fileButton(label, onFiles, props) {
   );
 }
 
-/** Runs one action at a time, so a double click does it once, and shows why one failed. */
+/** Runs what a button asks for, once however often it is clicked, and shows why it failed. */
 export class Actions {
   element = el("p", { className: "cf-error", role: "alert", hidden: true });
-  #isBusy = false;
+  #running = new Set();
   #area;
 
   /** `area` is marked as busy meanwhile. By default it is whatever holds `element`. */
   constructor(area) {
     this.#area = area;
+  }
+
+  get isBusy() {
+    return this.#running.size > 0;
   }
 
   say(message) {
@@ -91,17 +95,22 @@ export class Actions {
     if (message) this.element.scrollIntoView({ block: "nearest" });
   }
 
-  async run(action) {
-    if (this.#isBusy) return;
+  /** Actions of different names run side by side. Resolves to whether this one succeeded. */
+  async run(action, name = "") {
+    if (this.#running.has(name)) return false;
     const area = this.#area ?? this.element.parentElement;
-    this.#isBusy = area.ariaBusy = true;
+    this.#running.add(name);
+    area.ariaBusy = true;
     this.say(null);
     try {
       await action();
+      return true;
     } catch (error) {
       if (error.name !== "AbortError") this.say(error.message);
+      return false;
     } finally {
-      this.#isBusy = area.ariaBusy = false;
+      this.#running.delete(name);
+      area.ariaBusy = this.isBusy;
     }
   }
 }

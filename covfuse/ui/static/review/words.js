@@ -8,6 +8,11 @@ export const MODES = [
   ],
   ["unassisted", "Unassisted", "Readers never see the model."],
   ["assisted", "Assisted from the start", "Readers see the model with each case."],
+  [
+    "teaching",
+    "Teaching",
+    "Each locked read shows the truth, your lesson and the model. Needs the truth.",
+  ],
 ];
 
 export const CORADS = [
@@ -41,10 +46,15 @@ export const modeName = (mode) => MODES.find(([value]) => value === mode)[1];
 
 export function phaseName(mode, phase) {
   if (mode === "blinded") return phase === "before" ? "Blinded read" : "Final read";
-  return phase === "before" ? "Read" : "Assisted read";
+  return phase === "after" ? "Assisted read" : "Read";
 }
 
 export const caseName = (number) => `Case ${String(number).padStart(3, "0")}`;
+
+export const truthName = (truth) => (truth === null ? "not known" : truth ? "COVID" : "non-COVID");
+
+export const countText = ({ right, total }) =>
+  total ? `${right} of ${total} (${Math.round((100 * right) / total)}%)` : "–";
 
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 

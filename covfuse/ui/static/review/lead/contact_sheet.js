@@ -3,6 +3,8 @@
 import { el, replace } from "../../dom.js";
 import { middle } from "../../viewer/stack.js";
 
+const idOf = ({ number, revision }) => `${number} ${revision}`;
+
 export class ContactSheet {
   element = el("div", { className: "rv-sheet", role: "group", ariaLabel: "Cases" });
   #tiles = new Map();
@@ -24,16 +26,16 @@ export class ContactSheet {
   }
 
   show(cases) {
-    const tileOf = (item) => this.#tiles.get(item.revision) ?? this.#tile(item);
-    this.#tiles = new Map(cases.map((item) => [item.revision, tileOf(item)]));
+    const tileOf = (item) => this.#tiles.get(idOf(item)) ?? this.#tile(item);
+    this.#tiles = new Map(cases.map((item) => [idOf(item), tileOf(item)]));
     replace(this.element, [...this.#tiles.values()]);
   }
 
-  setCurrent({ revision }) {
+  setCurrent(item) {
     for (const [shown, tile] of this.#tiles) {
       Object.assign(tile, {
-        ariaCurrent: shown === revision,
-        tabIndex: shown === revision ? 0 : -1,
+        ariaCurrent: shown === idOf(item),
+        tabIndex: shown === idOf(item) ? 0 : -1,
       });
     }
   }

@@ -4,29 +4,38 @@ import { counted } from "../../counted.js";
 import { el, replace } from "../../dom.js";
 import { ask } from "../dialog.js";
 import { address } from "../link.js";
-import { Actions, button, card, fileButton, hint, row } from "../parts.js";
-import { TABLE_TYPES } from "../setup/picker.js";
+import { Actions, button, card, hint, row } from "../parts.js";
 import { ownReading, readingLink } from "./blind.js";
 import { copyable } from "./copyable.js";
-import { readersCard } from "./readers.js";
+import { readersCard, replaceOwnLinks } from "./readers.js";
+import { noteList, truthCard } from "./truth.js";
 
 export function overviewSection(body, lead) {
   const own = ownReading(lead.session);
+  const { mode, grouping_notes } = lead.session;
+  const link = (label, to, kind = "") =>
+    el("a", { className: `cf-button ${kind}`, href: lead.hash(to) }, label);
   replace(
     body,
+    grouping_notes.length > 0 && groupingNotice(grouping_notes),
     card(
       "Your link",
       hint(
         "Bookmark this page or keep this link: it is the way back to the session. It opens every answer, so give it to no reader.",
       ),
-      copyable("The lead's link", address("lead", lead.key)),
+      el(
+        "div",
+        { className: "rv-own-link" },
+        copyable("The lead's link", address("lead", lead.key)),
+        button("Replace", () => replaceOwnLinks(lead), {
+          kind: "small",
+          ariaLabel: "Replace the lead's link",
+        }),
+      ),
       row(
         own && readingLink(own),
-        el(
-          "a",
-          { className: `cf-button ${own ? "" : "primary"}`, href: lead.hash("cases") },
-          "Check the cases for burned-in text",
-        ),
+        link("Check the cases for burned-in text", "cases", own ? "" : "primary"),
+        mode === "teaching" && !own && link("Write the lessons", "results"),
       ),
     ),
     readersCard(lead),
@@ -34,54 +43,17 @@ export function overviewSection(body, lead) {
   );
 }
 
-function list(summary, lines, open = false) {
-  if (!lines.length) return null;
-  const items = el(
-    "ul",
-    { tabIndex: 0 },
-    lines.map((line) => el("li", {}, line)),
+const groupingNotice = (notes) =>
+  el(
+    "div",
+    { className: "cf-notice", id: "review-grouping" },
+    noteList(`Pictures were joined into ${counted(notes.length, "case")}`, notes, true),
+    el(
+      "p",
+      {},
+      "If they are separate cases, make the session again and say so under Numbered pictures.",
+    ),
   );
-  return el("details", { className: "rv-list", open }, el("summary", {}, summary), items);
-}
-
-function truthCard(lead) {
-  const [actions, state] = [
-    new Actions(),
-    el("div", { className: "rv-stack", id: "review-truth-state" }),
-  ];
-  const draw = () => {
-    const { cases, with_truth, without_truth, truth_notes, upload_notes } = lead.session;
-    const known = `The truth is known for ${with_truth} of ${counted(cases.length, "case")}.`;
-    replace(
-      state,
-      el(
-        "p",
-        {},
-        with_truth
-          ? known
-          : "No truth is known. You will get agreement and times, but no accuracy.",
-      ),
-      list(`${counted(truth_notes.length, "note")} on the truth`, truth_notes, true),
-      list(`${counted(without_truth.length, "case")} without truth`, without_truth),
-      list(
-        `Left out of the upload: ${upload_notes.length}`,
-        upload_notes,
-        upload_notes.length <= 5,
-      ),
-    );
-  };
-  const update = (files) =>
-    actions.run(async () => {
-      lead.session = await lead.routes.upload("truth", files);
-      draw();
-    });
-  draw();
-  const choose = fileButton("Add or correct the truth", update, {
-    id: "review-new-truth",
-    accept: TABLE_TYPES,
-  });
-  return card("Cases and truth", state, actions.element, row(choose));
-}
 
 function keepingCard(lead) {
   const actions = new Actions();

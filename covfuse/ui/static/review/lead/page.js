@@ -2,21 +2,24 @@
 
 import { counted } from "../../counted.js";
 import { el, replace } from "../../dom.js";
-import { hashOf, Routes, rememberLeadKey } from "../link.js";
+import { hashOf, leadKeyOf, Routes } from "../link.js";
 import { heading } from "../parts.js";
 import { modeName } from "../words.js";
 import { auditSection } from "./audit.js";
 import { behindBlind } from "./blind.js";
+import { caseSection } from "./case_page.js";
 import { casesSection } from "./cases.js";
-import { consensusSection } from "./consensus.js";
+import { classSection } from "./class.js";
 import { overviewSection } from "./overview.js";
 import { resultsSection } from "./results.js";
 
 const SECTIONS = {
   overview: overviewSection,
   cases: casesSection,
-  results: behindBlind(resultsSection),
-  consensus: behindBlind(consensusSection),
+  results: behindBlind((body, lead) =>
+    (lead.session.mode === "teaching" ? classSection : resultsSection)(body, lead),
+  ),
+  case: behindBlind(caseSection),
   audit: behindBlind(auditSection),
 };
 const TITLES = { overview: "Overview", cases: "Cases", results: "Results", audit: "Audit trail" };
@@ -25,7 +28,7 @@ export async function leadPage(page, key, [wanted, ...rest], signal) {
   const name = Object.hasOwn(SECTIONS, wanted) ? wanted : "overview";
   const routes = new Routes("lead", key);
   const session = await routes.get("session");
-  rememberLeadKey(key);
+  leadKeyOf(key).set(key);
   /** What every section works with. They keep `session` up to date. */
   const lead = {
     key,
@@ -35,7 +38,7 @@ export async function leadPage(page, key, [wanted, ...rest], signal) {
     results: new Routes("results", key),
     hash: (...to) => hashOf("lead", key, ...to),
   };
-  const current = name === "consensus" ? "results" : name;
+  const current = name === "case" ? "results" : name;
   const links = Object.entries(TITLES).map(([to, title]) =>
     el("a", { href: lead.hash(to), ariaCurrent: to === current ? "page" : null }, title),
   );

@@ -2,12 +2,41 @@
 
 import { el, replace } from "../../dom.js";
 import { ask } from "../dialog.js";
-import { address } from "../link.js";
-import { Actions, button, card, hint } from "../parts.js";
+import { address, hashOf, Routes, sessionOf } from "../link.js";
+import { Actions, button, card, checkbox, hint } from "../parts.js";
 import { copyable } from "./copyable.js";
 
 const REFRESH_MS = 15_000;
 const LOCAL_HOST = /^(localhost|127\.|\[::1\])/;
+
+/** The lead's link and the lead's reading link go together, since the second can lead to the first. */
+export function replaceOwnLinks(lead) {
+  // Chosen here, so that the page knows the new link even if the server's answer is lost.
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  const secret = [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const key = `${sessionOf(lead.key)}-${secret}`;
+  const readersToo = el("input", { type: "checkbox" });
+  const { readers } = lead.session;
+  const ownReading = readers.some((reader) => reader.is_lead)
+    ? ", and so does your reading link"
+    : "";
+  ask({
+    title: "Replace your link?",
+    text: `The link that opens this page and every answer stops working${ownReading}. All reads stay. Bookmark the page that opens next.`,
+    fields:
+      readers.some((reader) => !reader.is_lead) &&
+      checkbox("Replace the readers' links too, which the old link showed", readersToo),
+    confirm: "Replace the link",
+    act: async () => {
+      await lead.routes
+        .post("link", { secret, readers_too: readersToo.checked })
+        .catch((error) =>
+          new Routes("lead", key).get("session").catch(() => Promise.reject(error)),
+        );
+      location.replace(hashOf("lead", key));
+    },
+  });
+}
 
 export function readersCard(lead) {
   const [actions, list] = [new Actions(), el("ul", { className: "rv-readers" })];
@@ -15,7 +44,11 @@ export function readersCard(lead) {
     lead.session = session;
     replace(
       list,
-      session.readers.map((reader) => line(reader, session.cases.length, () => renew(reader))),
+      session.readers.map((reader) =>
+        line(reader, session.cases.length, () =>
+          reader.is_lead ? replaceOwnLinks(lead) : renew(reader),
+        ),
+      ),
     );
   };
   const renew = ({ number, name }) =>

@@ -3,6 +3,7 @@
 import { el, replace } from "../../dom.js";
 import { Actions, button, card, field, hint, row, table } from "../parts.js";
 import { caseName, phaseName } from "../words.js";
+import { caseQueue, unsaved } from "./case_page.js";
 
 const EXPORTS = {
   "report.pdf": "PDF report",
@@ -20,19 +21,11 @@ export async function resultsSection(body, lead) {
     { className: "rv-section", id: "review-results" },
     hint("Working out the statistics…"),
   );
-  const cutOff = el(
-    "select",
-    {},
-    [2, 3, 4, 5].map((value) =>
-      el("option", { value }, `CO-RADS ${value}${value < 5 ? " or more" : ""}`),
-    ),
-  );
-
   async function load() {
     const summary = await lead.results.get("summary");
     const plots = el("div", { className: "rv-plots" });
-    cutOff.value = summary.positive_from;
-    rememberQueue(lead, summary);
+    const listed = [...summary.disagreements, ...summary.flagged].map(({ number }) => number);
+    caseQueue(lead).set([...new Set(listed)]);
     replace(
       content,
       el("div", { className: "rv-tables" }, summary.tables.map(statistics)),
@@ -45,47 +38,58 @@ export async function resultsSection(body, lead) {
       (drawn) => replace(plots, drawn.map(plot)),
       (error) => actions.say(error.message),
     );
+    return summary.positive_from;
   }
 
-  cutOff.onchange = async () => {
-    cutOff.disabled = true;
-    await actions.run(async () => {
-      await lead.results.post("cut-off", { positive_from: Number(cutOff.value) });
-      await load();
-    });
-    cutOff.disabled = false;
-    cutOff.focus();
-  };
   const toDisagreements = button("Go to the disagreements", () =>
     content.querySelector("#review-disagreements")?.focus(),
   );
-  const saving = new Actions();
+  const bar = resultsBar(lead, actions, load, EXPORTS, toDisagreements);
+  replace(body, bar.element, content);
+  await bar.refresh();
+}
+
+/** The cut-off and the exports. `load` draws the results, and resolves to the stored cut-off. */
+export function resultsBar(lead, actions, load, exports, ...more) {
+  const option = (value) =>
+    el("option", { value }, `CO-RADS ${value}${value < 5 ? " or more" : ""}`);
+  const cutOff = el("select", {}, [2, 3, 4, 5].map(option));
+  let stored = "";
+  const refresh = (first = async () => {}) =>
+    actions.run(async () => {
+      const hadFocus = document.activeElement === cutOff;
+      cutOff.disabled = true;
+      try {
+        await first();
+        stored = await load();
+      } finally {
+        Object.assign(cutOff, { value: stored, disabled: false });
+        if (hadFocus) cutOff.focus();
+      }
+    });
+  cutOff.onchange = () =>
+    refresh(() => lead.results.post("cut-off", { positive_from: Number(cutOff.value) }));
   const save = ([name, label]) =>
-    button(label, () => saving.run(() => lead.results.download(`exports/${name}`)));
-  replace(
-    body,
-    card(
-      null,
+    button(label, () => actions.run(() => lead.results.download(`exports/${name}`), name));
+  const element = card(
+    null,
+    el(
+      "div",
+      { className: "rv-results-bar" },
+      row(
+        field("Positive is", cutOff),
+        button("Refresh", () => refresh()),
+        more,
+      ),
       el(
         "div",
-        { className: "rv-results-bar" },
-        row(
-          field("Positive is", cutOff),
-          button("Refresh", () => actions.run(load)),
-          toDisagreements,
-        ),
-        el(
-          "div",
-          { className: "cf-row", role: "group", ariaLabel: "Export" },
-          Object.entries(EXPORTS).map(save),
-        ),
+        { className: "cf-row", role: "group", ariaLabel: "Export" },
+        Object.entries(exports).map(save),
       ),
-      actions.element,
-      saving.element,
     ),
-    content,
+    actions.element,
   );
-  await actions.run(load);
+  return { element, refresh };
 }
 
 /** Keeps an interval, and a CO-RADS category, on one line. */
@@ -104,18 +108,21 @@ const statistics = ({ title, columns, rows, note }) =>
 const plot = ({ title, description, src }) =>
   card(title, el("img", { src, alt: description }), hint(description));
 
-const opener = (lead, number) =>
-  el("a", { href: lead.hash("consensus", number) }, caseName(number));
+export const caseLink = (lead, number) =>
+  el("a", { href: lead.hash("case", number) }, caseName(number));
 
-const settled = (corads) => (corads === null ? "None yet" : `CO-RADS ${corads}`);
+function settled(lead, number, corads) {
+  const stored = corads === null ? "None yet" : `CO-RADS ${corads}`;
+  return unsaved(lead, number).get() ? `${stored}; your change is not saved` : stored;
+}
 
 function disagreements(lead, found) {
   const rows = found.map(({ number, phase, corads, against, consensus }) => [
-    opener(lead, number),
+    caseLink(lead, number),
     phaseName(lead.session.mode, phase),
     corads.map(([reader, grade]) => `${reader}: ${grade}`).join(" · "),
     against.map((party) => AGAINST[party]).join(" and "),
-    settled(consensus),
+    settled(lead, number, consensus),
   ]);
   return card(
     null,
@@ -132,24 +139,9 @@ function disagreements(lead, found) {
 
 function flagged(lead, found) {
   const rows = found.map(({ number, flags, consensus }) => [
-    opener(lead, number),
+    caseLink(lead, number),
     flags.join(" · "),
-    settled(consensus),
+    settled(lead, number, consensus),
   ]);
   return card("Flagged cases", table("Flagged cases", ["Case", "Flags", "Consensus"], rows));
-}
-
-const queueName = ({ key }) => `review disagreements ${key}`;
-
-function rememberQueue(lead, summary) {
-  const numbers = new Set(
-    [...summary.disagreements, ...summary.flagged].map(({ number }) => number),
-  );
-  sessionStorage.setItem(queueName(lead), JSON.stringify([...numbers]));
-}
-
-/** The case after this one among those that the results last listed. */
-export function nextToSettle(lead, number) {
-  const queue = JSON.parse(sessionStorage.getItem(queueName(lead))) ?? [];
-  return queue[queue.indexOf(number) + 1];
 }

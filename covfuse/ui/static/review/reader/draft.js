@@ -1,20 +1,22 @@
 // What a reader has typed but not yet locked, and the time spent on it. Both survive a reload.
 
+import { remembered } from "../remembered.js";
+
 const TICK_MS = 100;
 const LONGEST_TICK_MS = 5000;
 
 export class Draft {
-  #name;
+  #stored;
   #state;
   #isOnShow;
   #lastTick = performance.now();
   #timer = setInterval(() => this.#tick(), TICK_MS);
-  #save = () => sessionStorage.setItem(this.#name, JSON.stringify(this.#state));
+  #save = () => this.#stored.set(this.#state);
 
   /** Time counts only while `isOnShow()` and the browser tab is in view. */
   constructor(nameParts, isOnShow) {
-    this.#name = ["review draft", ...nameParts].join(" ");
-    this.#state = JSON.parse(sessionStorage.getItem(this.#name)) ?? { ms: 0 };
+    this.#stored = remembered("draft", ...nameParts);
+    this.#state = this.#stored.get() ?? { ms: 0 };
     this.#isOnShow = isOnShow;
     addEventListener("pagehide", this.#save);
   }
@@ -47,7 +49,7 @@ export class Draft {
 
   discard() {
     this.pause();
-    sessionStorage.removeItem(this.#name);
+    this.#stored.clear();
   }
 
   #tick() {

@@ -1,8 +1,9 @@
-// The form for one read, or for a correction of it.
+// The form for one read, a correction of it or a replay.
 
 import { el, replace } from "../../dom.js";
 import { backbones } from "../../viewer/settings.js";
 import { Choice } from "../choice.js";
+import { markControls } from "../marks.js";
 import { button, field, hint, row, shortcut } from "../parts.js";
 import { CORADS, LOBE_GRADES, LOBES, RSNA, sum, USEFULNESS } from "../words.js";
 
@@ -11,10 +12,13 @@ const select = (options, value) => {
   return Object.assign(el("select", {}, all), { value: value ?? "" });
 };
 
+const holds = (target) => (field) => (field.element ?? field).contains(target);
+
 const keyed = (label, key) => [label, shortcut(key)];
 
 export class ReadForm {
   #settings;
+  #backbones;
   #mark = null;
   #markLine = el("div", { className: "cf-row" });
   #total = el("span", { className: "cf-muted" });
@@ -23,11 +27,7 @@ export class ReadForm {
   constructor(settings) {
     const { title, isCorrection, isBlinded, hasLobes, hasMaps, values = {}, viewer } = settings;
     this.#settings = settings;
-    this.corads = new Choice("CO-RADS", CORADS, {
-      value: values.corads,
-      key: "0–5",
-      onKey: () => this.#toScore(),
-    });
+    this.corads = new Choice("CO-RADS", CORADS, { value: values.corads, key: "0–5" });
     this.score = el("input", {
       type: "text",
       inputMode: "numeric",
@@ -37,18 +37,18 @@ export class ReadForm {
     this.score.value = values.score ?? "";
     this.slider = el("input", { type: "range", min: 0, max: 100, tabIndex: -1, ariaHidden: true });
     this.slider.oninput = () => (this.score.value = this.slider.value);
-    /** @type {[string, Choice][]} */
-    this.ratings = Object.entries(hasMaps ? backbones : {}).map(([backbone, name], index) => {
-      const onKey = () => this.ratings[index + 1]?.[1].focus();
-      const options = {
-        value: values.map_usefulness?.[backbone],
-        key: index ? null : "V",
-        onKey,
-        prompt: "How useful is it?",
-      };
-      return [backbone, new Choice(`${name} map`, USEFULNESS, options)];
-    });
+    this.#backbones = Object.keys(hasMaps ? backbones : {});
+    this.ratings = this.#backbones.map(
+      (backbone, index) =>
+        new Choice(`${backbones[backbone]} map`, USEFULNESS, {
+          value: values.map_usefulness?.[backbone],
+          key: index ? null : "V",
+          prompt: "How useful is it?",
+        }),
+    );
     this.rsna = select(RSNA, values.rsna);
+    this.lettered = this.rsna;
+    this.number = this.score;
     const grades = LOBE_GRADES.map((extent, grade) => [grade, `${grade}: ${extent}`]);
     this.lobes = (hasLobes ? LOBES : []).map((_, index) => select(grades, values.lobes?.[index]));
     this.note = el("textarea", { rows: 1, maxLength: 5000, value: values.note ?? "" });
@@ -76,7 +76,7 @@ export class ReadForm {
         field("Likelihood of COVID, 0 to 100", this.score),
         this.slider,
       ),
-      this.ratings.map(([, choice]) => choice.element),
+      this.ratings.map((choice) => choice.element),
       isCorrection && field("Reason for the correction", this.reason),
       row(
         button(action, null, { type: "submit", kind: "primary", key: "Enter" }),
@@ -118,19 +118,46 @@ export class ReadForm {
     if (answer.corads === null) lacks(this.corads, "Choose a CO-RADS category.");
     const likelihood = answer.corads ? parseLikelihood(score) : null;
     if (Number.isNaN(likelihood)) lacks(this.score, "Give the likelihood of COVID, from 0 to 100.");
-    const unrated = this.ratings.find(([, choice]) => choice.value === null);
-    if (unrated) lacks(unrated[1], "Rate each map, from 1 (misleading) to 5 (very useful).");
+    const unrated = this.ratings.find((choice) => choice.value === null);
+    if (unrated) lacks(unrated, "Rate each map, from 1 (misleading) to 5 (very useful).");
     const hasLobes = lobes.some((grade) => grade !== null);
     if (hasLobes && lobes.includes(null))
       lacks(this.lobes[lobes.indexOf(null)], "Grade all five lobes, or none.");
     if (this.#settings.isCorrection && !correction.trim())
       lacks(this.reason, "Give the reason for the correction.");
-    const { phase } = this.#settings;
-    return {
-      phase,
-      correction,
-      answer: { ...answer, score: likelihood, lobes: hasLobes ? lobes : null },
-    };
+    return { correction, answer: { ...answer, score: likelihood, lobes: hasLobes ? lobes : null } };
+  }
+
+  /** Takes a key typed in `target`. Outside every field, a digit is CO-RADS. */
+  enter(key, target) {
+    const rating = this.ratings.find(({ element }) => element.contains(target));
+    if (target === this.rsna) {
+      const category = RSNA.find(([value]) => value[0] === key.toLowerCase());
+      const clears = key === "Backspace" || key === "Delete";
+      if (!category && !clears) return "The RSNA category is T, I, A or N.";
+      this.rsna.value = category?.[0] ?? "";
+    } else if (this.lobes.includes(target)) {
+      if (!LOBE_GRADES[key]) return "A lobe's grade runs from 0 to 5.";
+      target.value = key;
+    } else if (rating) {
+      if (!rating.pick(key)) return "A map's rating runs from 1 to 5.";
+    } else if (!this.corads.pick(key)) {
+      return "CO-RADS runs from 0 to 5.";
+    }
+    this.#changed();
+    return null;
+  }
+
+  /** Moves the focus to the field that follows `target` in its group, if there is one. */
+  advanceFrom(target) {
+    const group = [this.ratings, this.lobes].find((fields) => fields.some(holds(target)));
+    let next = this.score.disabled || target === this.rsna ? null : this.score;
+    if (group) next = group[group.findIndex(holds(target)) + 1];
+    next?.focus();
+    if (next === this.score) this.score.select();
+    // Its letters are commands everywhere else.
+    if (target === this.rsna) this.#settings.viewer.focus({ focusVisible: false });
+    return Boolean(next);
   }
 
   #values() {
@@ -142,16 +169,10 @@ export class ReadForm {
       mark: this.#mark,
       note: this.note.value,
       map_usefulness: Object.fromEntries(
-        this.ratings.map(([backbone, { value }]) => [backbone, value]),
+        this.ratings.map(({ value }, index) => [this.#backbones[index], value]),
       ),
       correction: this.reason.value,
     };
-  }
-
-  #toScore() {
-    if (this.score.disabled) return this.#settings.viewer.focus({ focusVisible: false });
-    this.score.focus();
-    this.score.select();
   }
 
   #changed() {
@@ -171,17 +192,7 @@ export class ReadForm {
       this.setMark(null);
       viewer.focus();
     };
-    replace(
-      this.#markLine,
-      mark
-        ? [
-            button(`Marked on slice ${mark.slice + 1}`, () => viewer.goTo(mark.slice), {
-              kind: "small",
-            }),
-            button("Remove the mark", remove, { kind: "small" }),
-          ]
-        : hint("To mark a finding, choose the viewer's Mark tool and click on the image."),
-    );
+    replace(this.#markLine, markControls(viewer, mark, remove));
   }
 }
 

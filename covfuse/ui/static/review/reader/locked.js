@@ -4,7 +4,7 @@ import { el } from "../../dom.js";
 import { button, hint } from "../parts.js";
 import { answerText, phaseName } from "../words.js";
 
-export function lockedReads({ reads }, mode, onCorrect) {
+export function lockedReads(reads, mode, onCorrect) {
   const entry = ({ phase, answer, correction }) => {
     const name = phaseName(mode, phase);
     const correct = { kind: "small", ariaLabel: `Correct the ${name.toLowerCase()}` };

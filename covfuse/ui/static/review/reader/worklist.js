@@ -3,6 +3,7 @@
 import { el, replace } from "../../dom.js";
 
 const SIGNS = { read: "✓", "half read": "½", skipped: "↷", "to read": "" };
+const OUTCOME_SIGNS = { right: "✓", wrong: "✗", unscored: "–" };
 
 function stateOf({ due, skipped, reads }) {
   if (!due) return "read";
@@ -14,6 +15,7 @@ export class Worklist {
   #items;
   #buttons;
   #current = null;
+  #outcomes = {};
   #bar = el("progress", { ariaLabel: "Cases read" });
   #count = el("span");
 
@@ -43,25 +45,49 @@ export class Worklist {
     for (const index of items.keys()) this.#draw(index);
   }
 
-  /** Takes the server's latest word on the case that is on show. */
+  find(number) {
+    return this.#items.find((item) => item.number === number);
+  }
+
+  /** Takes the server's latest word on a case. */
   update(item) {
-    const [previous, index] = [this.#current, this.#indexOf(item)];
+    const index = this.#indexOf(item);
     this.#items[index] = item;
-    this.#current = index;
-    for (const changed of [previous ?? index, index]) this.#draw(changed);
-    const list = this.element.lastChild;
-    list.scrollTop = this.#buttons[index].offsetTop - list.clientHeight / 2;
+    this.#draw(index);
     const [total, { left }] = [this.#items.length, this.counts()];
     Object.assign(this.#bar, { max: total, value: total - left });
     this.#count.textContent = `${total - left} of ${total} read`;
   }
 
-  /** Of the case that is on show. */
-  remove(item) {
-    const index = this.#indexOf(item);
-    this.#items.splice(index, 1);
-    this.#buttons.splice(index, 1)[0].parentElement.remove();
-    this.#current = null;
+  /** The same, for the case that is now on show. */
+  show(item) {
+    const previous = this.#indexOf({ number: this.#current });
+    this.#current = item.number;
+    if (previous >= 0) this.#draw(previous);
+    this.update(item);
+    const list = this.element.lastChild;
+    list.scrollTop = this.#buttons[this.#indexOf(item)].offsetTop - list.clientHeight / 2;
+  }
+
+  /** In a teaching session: "right", "wrong" or "unscored", by case number. */
+  setOutcomes(outcomes) {
+    const old = this.#outcomes;
+    this.#outcomes = outcomes;
+    for (const [index, { number }] of this.#items.entries()) {
+      if (old[number] !== outcomes[number]) this.#draw(index);
+    }
+  }
+
+  /** Returns the cases that it has removed. */
+  keepOnly(items) {
+    const kept = new Set(items.map(({ number }) => number));
+    const removed = this.#items.filter(({ number }) => !kept.has(number));
+    for (const item of removed) {
+      const index = this.#indexOf(item);
+      this.#items.splice(index, 1);
+      this.#buttons.splice(index, 1)[0].parentElement.remove();
+    }
+    return removed;
   }
 
   counts() {
@@ -69,11 +95,14 @@ export class Worklist {
     return { left: due.length, skipped: due.filter((item) => item.skipped).length };
   }
 
-  /** The next other case that is neither read nor skipped, going round from `item`. */
-  nextDue(item) {
+  /** The other cases, going round from `item`. All of them if there is none. */
+  after(item) {
     const at = item ? this.#indexOf(item) : -1;
-    const others = [...this.#items.slice(at + 1), ...this.#items.slice(0, Math.max(at, 0))];
-    return others.find(({ due, skipped }) => due && !skipped);
+    return [...this.#items.slice(at + 1), ...this.#items.slice(0, Math.max(at, 0))];
+  }
+
+  nextDue(item) {
+    return this.after(item).find(({ due, skipped }) => due && !skipped);
   }
 
   firstToRead() {
@@ -91,8 +120,9 @@ export class Worklist {
   #draw(index) {
     const [item, button] = [this.#items[index], this.#buttons[index]];
     const state = stateOf(item);
-    const label = `${item.name}, ${state}${item.flag ? ", flagged" : ""}`;
-    const isCurrent = index === this.#current;
+    const outcome = this.#outcomes[item.number];
+    const label = [item.name, state, outcome, item.flag && "flagged"].filter(Boolean).join(", ");
+    const isCurrent = item.number === this.#current;
     // One stop for the Tab key, however long the list. The arrows move within it.
     Object.assign(button, {
       title: label,
@@ -101,7 +131,8 @@ export class Worklist {
       tabIndex: isCurrent ? 0 : -1,
     });
     button.dataset.state = state;
-    replace(button, item.name.split(" ")[1], el("span", {}, SIGNS[state] + (item.flag ? "⚑" : "")));
+    const signs = (OUTCOME_SIGNS[outcome] ?? SIGNS[state]) + (item.flag ? "⚑" : "");
+    replace(button, String(item.number).padStart(3, "0"), el("span", {}, signs));
   }
 
   #moveFocus(event) {

@@ -19,15 +19,32 @@ import { FilePicker } from "./picker.js";
 import { Progress } from "./progress.js";
 import { sendArchive, sendSession } from "./send.js";
 
-export function setupPage(page, { ownerKeyNeeded }, signal) {
+const PICTURES = [
+  ["auto", "Are one scan if they look alike"],
+  ["separate", "Are each a case"],
+  ["series", "Are one scan"],
+];
+
+/** `ticket` is that of a session whose cases are being scored already. */
+export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
   const name = el("input", { type: "text", maxLength: 100, placeholder: defaultName() });
   const picker = new FilePicker((error) => actions.say(error.message), signal);
   const split = el("input", { type: "checkbox" });
+  const pictures = el(
+    "select",
+    {},
+    PICTURES.map(([value, label]) => el("option", { value }, label)),
+  );
   const mode = new Choice("Mode", MODES, { layout: "cards", value: "blinded" });
   const leadReads = el("input", { type: "checkbox", checked: true });
   const readers = el("textarea", { rows: 3, placeholder: "Leave empty to read alone" });
   const ownerKey = el("input", { type: "password", autocomplete: "off" });
   const [actions, progress] = [new Actions(), new Progress(signal)];
+
+  // A teacher who reads could not write the lessons first.
+  mode.element.addEventListener("change", () => {
+    if (mode.value === "teaching") leadReads.checked = false;
+  });
 
   const asOwner = () => ({ "X-Owner-Key": encodeURIComponent(ownerKey.value) });
 
@@ -45,11 +62,13 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
         .filter(Boolean),
       lead_reads: leadReads.checked,
       split_series: split.checked,
+      pictures: pictures.value,
     };
-    const ticket = await progress.during("Uploading", (signal, onProgress) =>
-      sendSession(plan, picker, { headers: asOwner(), signal, onProgress }),
+    const files = { cases: picker.cases, tables: picker.tables };
+    const begun = await progress.during("Uploading", (signal, onProgress) =>
+      sendSession(plan, files, { headers: asOwner(), signal, onProgress }),
     );
-    open(await progress.follow(ticket));
+    open(await progress.follow(begun));
   }
 
   const restore = (files) =>
@@ -69,7 +88,12 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
     el(
       "form",
       { className: "rv-setup", onsubmit },
-      card("Cases", picker.element, checkbox("Make every slice a case of its own", split)),
+      card(
+        "Cases",
+        picker.element,
+        field("Numbered pictures in one folder", pictures),
+        checkbox("Make every slice a case of its own", split),
+      ),
       card(
         "Session",
         field("Name", name),
@@ -92,10 +116,10 @@ export function setupPage(page, { ownerKeyNeeded }, signal) {
       ),
     ),
   );
-  if (progress.ticket) actions.run(async () => open(await progress.follow(progress.ticket)));
+  if (ticket) actions.run(async () => open(await progress.follow(ticket)));
 }
 
-const open = (key) => (location.hash = hashOf("lead", key));
+const open = (key) => location.replace(hashOf("lead", key));
 
 const defaultName = () =>
   `Review of ${new Date().toLocaleDateString("en", { dateStyle: "medium" })}`;

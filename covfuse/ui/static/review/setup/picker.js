@@ -14,14 +14,17 @@ const under = (relativePath, file) => Object.assign(new File([file], file.name),
 
 export class FilePicker {
   #cases = new Map();
-  #table = null;
+  /** By path: the tables that were added, or found among the cases. */
+  #tables = new Map();
+  /** A path, "" for no table, or null while there are several and the lead has not said. */
+  #chosen = "";
   #added = 0;
   #casesLine = el("div", { className: "cf-row", role: "status" });
   #tableLine = el("div", { className: "cf-row", role: "status" });
 
   constructor(onError, signal) {
     const add = (files) => this.#add(files);
-    const choose = ([table]) => this.#setTable(table);
+    const choose = ([table]) => this.#choose(this.#addTable(table));
     const zone = el(
       "div",
       { className: "rv-drop" },
@@ -67,9 +70,14 @@ export class FilePicker {
     return [...this.#cases].map(([path, file]) => under(path, file));
   }
 
-  /** None or one. */
+  /** None or one. Throws if there are several to choose from. */
   get tables() {
-    return this.#table ? [under(this.#table.name, this.#table)] : [];
+    if (this.#chosen === null) {
+      this.#tableLine.querySelector("select").focus();
+      throw new Error("Several tables were added. Choose the one that holds the truth.");
+    }
+    const table = this.#tables.get(this.#chosen);
+    return table ? [under(table.name, table)] : [];
   }
 
   focus() {
@@ -77,9 +85,11 @@ export class FilePicker {
   }
 
   #add(files) {
+    const known = this.#tables.size;
+    const scans = files.filter((file) => !TABLE_NAME.test(file.name));
     const tables = files.filter((file) => TABLE_NAME.test(file.name));
-    if (tables.length === 1 && !this.#table) this.#setTable(tables[0]);
-    const scans = files.filter((file) => file !== this.#table);
+    const paths = tables.map((table) => this.#addTable(table));
+    if (this.#tables.size > known) this.#choose(this.#tables.size === 1 ? paths[0] : null);
     // Two folders may both hold a 1.png, and neither may replace the other.
     const clashes = scans.some((file) => !isSame(file, this.#cases.get(pathOf(file)) ?? file));
     this.#added++;
@@ -92,6 +102,8 @@ export class FilePicker {
     const megabytes = sum([...this.#cases.values()].map((file) => file.size)) / 1e6;
     const clear = () => {
       this.#cases.clear();
+      this.#tables.clear();
+      this.#choose("");
       this.#showCases();
       this.focus();
     };
@@ -99,17 +111,43 @@ export class FilePicker {
       this.#casesLine,
       this.hasCases && [
         el("strong", {}, `${counted(this.#cases.size, "file")}, ${megabytes.toFixed(1)} MB`),
-        button("Clear", clear, { kind: "small", ariaLabel: "Clear the cases" }),
+        button("Clear", clear, { kind: "small", ariaLabel: "Clear the cases and the table" }),
       ],
     );
   }
 
-  #setTable(table) {
-    this.#table = table;
-    const remove = button("Remove", () => this.#setTable(null), {
-      kind: "small",
-      ariaLabel: "Remove the truth table",
-    });
-    replace(this.#tableLine, table && [el("strong", {}, table.name), remove]);
+  /** Returns the path that it goes by. */
+  #addTable(table) {
+    const isTaken = !isSame(table, this.#tables.get(pathOf(table)) ?? table);
+    const path = pathOf(table) + (isTaken ? ` (${this.#tables.size + 1})` : "");
+    this.#tables.set(path, table);
+    return path;
+  }
+
+  #choose(path) {
+    this.#chosen = path;
+    const remove = () => {
+      this.#tables.clear();
+      this.#choose("");
+    };
+    const option = (value, label = value) => el("option", { value }, label);
+    const paths = [...this.#tables.keys()];
+    const select = el("select", { ariaLabel: "The truth table" }, [
+      path === null && el("option", { hidden: true }, "Choose the truth table"),
+      paths.map((each) => option(each)),
+      option("", "None of these"),
+    ]);
+    if (path !== null) select.value = path;
+    select.onchange = () => {
+      this.#chosen = select.value;
+    };
+    replace(
+      this.#tableLine,
+      paths.length > 1 && select,
+      paths.length === 1 && [
+        el("strong", {}, path),
+        button("Remove", remove, { kind: "small", ariaLabel: "Remove the truth table" }),
+      ],
+    );
   }
 }

@@ -1,11 +1,10 @@
 // Shows how far the upload and the scoring have come, and lets the lead cancel either.
 
 import { el } from "../../dom.js";
-import { Routes } from "../link.js";
+import { hashOf, Routes } from "../link.js";
 import { button } from "../parts.js";
 
 const POLL_MS = 400;
-const TICKET = "review ticket";
 
 export class Progress {
   #bar = el("progress", { max: 1, ariaLabel: "Progress" });
@@ -25,11 +24,6 @@ export class Progress {
     );
   }
 
-  /** Of a session that was being made when this tab was reloaded. */
-  get ticket() {
-    return sessionStorage.getItem(TICKET);
-  }
-
   async during(text, work) {
     this.#cancelling = new AbortController();
     this.#text.textContent = text;
@@ -42,9 +36,10 @@ export class Progress {
     }
   }
 
-  /** Resolves to the lead's key. */
+  /** Resolves to the lead's key. The address holds the ticket, so a reopened tab goes on. */
   follow(ticket) {
-    sessionStorage.setItem(TICKET, ticket);
+    const hash = hashOf("making", ticket);
+    if (location.hash !== hash) history.pushState(null, "", hash);
     const routes = new Routes("sessions", ticket);
     return this.during("Finding the cases", async (cancelled, onProgress) => {
       for (;;) {
@@ -53,9 +48,11 @@ export class Progress {
           .then(() => routes.get("progress"))
           .catch(({ status, message }) => (status === 404 ? { error: message } : {}));
         this.#leaving.throwIfAborted();
-        if (key || error) sessionStorage.removeItem(TICKET);
         if (key) return key;
-        if (error) throw new Error(error);
+        if (error) {
+          history.pushState(null, "", "#review");
+          throw new Error(error);
+        }
         if (total) {
           this.#text.textContent = `Scoring slice ${done.toLocaleString()} of ${total.toLocaleString()}`;
           onProgress(done / total);

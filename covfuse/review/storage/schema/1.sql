@@ -1,4 +1,4 @@
--- One review session. records.py says what each column means.
+-- Format 1 of a review session. Each later file is a step from it. records.py explains the columns.
 CREATE TABLE settings (
     name TEXT NOT NULL,
     mode TEXT NOT NULL,
