@@ -159,14 +159,19 @@ class Batch:
 def _describe(name: str, result: SeriesPrediction, saved: Sequence[str]) -> str:
     summary = summarise(result)
     headline = f"{name}: {summary.verdict}"
-    if summary.p_covid is not None:
-        headline += f" (probability of COVID {percent(summary.p_covid)})"
+    if summary.percents:
+        headline += f" (probability of COVID {summary.percents[0]})"
     details = list(summary.remarks)
     if len(result.slices) > 1 and result.key_slices:
         numbers = ", ".join(str(index + 1) for index in result.key_slices)
-        details.append(f"{len(result.slices):,} slices. Key slices: {numbers}.")
+        outside = sum(each.is_outside_lungs for each in result.slices)
+        details.append(
+            f"{len(result.slices):,} slices, {outside:,} outside the lungs. Key slices: {numbers}."
+        )
     if summary.affected_shares:
-        shares = (f"{lung.lower()} {share:.0%}" for lung, share in summary.affected_shares.items())
+        shares = (
+            f"{lung.lower()} {percent(share)}" for lung, share in summary.affected_shares.items()
+        )
         details.append(f"Opaque, from any cause: {', '.join(shares)}.")
     details += [f"Saved {path}" for path in saved]
     return "\n  ".join([headline, *details])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain, islice
 
@@ -23,6 +23,7 @@ from covfuse.model.prediction import Heat, Prediction, Refusal
 from covfuse.model.preprocess.crop import Crop
 from covfuse.model.preprocess.prepare import prepare
 from covfuse.model.series import UploadPrediction, score_series
+from covfuse.scans.discovery.picture_series import Pictures
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import UploadSource, read_upload
@@ -77,9 +78,18 @@ class Model:
             score = partial(self._predict, self._side_by_side, chest_turns)
             yield from map_ahead(score, chain(following, remaining), WORKERS_PER_JOB)
 
-    def predict_series(self, source: UploadSource) -> UploadPrediction:
-        """Score each series in a folder, archive, volume or list of files."""
-        upload = read_upload(source)
+    def predict_series(
+        self,
+        source: UploadSource,
+        spacing_mm: Sequence[float] | None = None,
+        *,
+        pictures: Pictures = "auto",
+    ) -> UploadPrediction:
+        """Score each series in a folder, archive, volume or list of files, or a 3-D array.
+
+        An array is (slices, rows, columns) from the head down, with `spacing_mm` in the same order.
+        """
+        upload = read_upload(source, spacing_mm=spacing_mm, pictures=pictures)
         results = (score_series(self, series) for series in upload.series)
         return UploadPrediction(results, upload.skipped)
 

@@ -43,6 +43,29 @@ class Refusal(Enum):
         "The display window has clipped the lung detail away. "
         "Export the slice in a lung window, or upload the DICOM file."
     )
+    CLIPPED_VALUES = (
+        "The Hounsfield units have been clipped, and the lung detail with them. "
+        "Upload the scan as it was before, with all values from -1000 to 0 HU."
+    )
+    EQUALISED = (
+        "The picture's histogram has been equalised, so its greys no longer show how dense the "
+        "lung is. Export the slice in a lung window, or upload the DICOM file."
+    )
+    INVERTED = "The picture is inverted: air is white. Export it with air black."
+    MONTAGE = "The picture holds several slices. Upload one slice in each picture."
+    MASKED = (
+        "The lungs have been cut out of the slice, and the model needs the chest wall to judge "
+        "their density. Upload the slice as it was before it was masked."
+    )
+    NO_LUNG_IN_CHEST = (
+        "No aerated lung could be scored on this slice, although it lies between slices of lung."
+    )
+
+    @property
+    def is_of_the_export(self) -> bool:
+        """Whether the fault is in how the image was saved, and so shared by its whole series."""
+        of_the_place = Refusal.BLANK, Refusal.NOT_AXIAL_CHEST_CT, Refusal.NO_LUNG
+        return self not in (*of_the_place, Refusal.NO_LUNG_IN_CHEST)
 
 
 @dataclass(frozen=True)

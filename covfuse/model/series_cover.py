@@ -20,6 +20,10 @@ WIDEST_STEP_MM = 12
 GAP_STEPS = 1.5
 SMALLER_LUNG_SHARE = 0.2
 """Of both lungs' volume. The left lung normally has a little under half."""
+MASK_SHAPE = (128, 128)
+"""Enough to see where the lungs lie in the image."""
+CUT_SHARE = 0.2
+"""The lungs are cut off where the image's edge runs along this share of their height."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Cover:
     """How much of the body's length each slice stands for."""
     lung_px: np.ndarray
     """Columns for the right and the left lung."""
+    is_whole: bool
+    """The series reaches past both ends of the lungs."""
     doubts: tuple[str, ...]
     """Each is a reason why the series can't be called clear."""
 
@@ -63,7 +69,7 @@ def measure_cover(series: Series, predictions: Sequence[Prediction]) -> Cover:
     depth_mm = _depths_mm(series, top, bottom)
     steps_mm = np.diff(depth_mm)
     usual_mm = _usual_steps(steps_mm)
-    is_gap = steps_mm > GAP_STEPS * usual_mm
+    is_gap = gaps(depth_mm)
     filled = np.where(is_gap, usual_mm, steps_mm)
     sides = np.pad(filled, 1, "edge") if len(filled) else np.ones(2)
     height_mm = (sides[:-1] + sides[1:]) / 2
@@ -73,27 +79,42 @@ def measure_cover(series: Series, predictions: Sequence[Prediction]) -> Cover:
     beyond = [i for i in (top - 1, bottom + 1) if 0 <= i < len(series)]
     failed = [i for i in beyond if predictions[i].refusal_detail]
     doubts = [
-        *_gaps([int(i) for i in np.flatnonzero(is_gap) if top - 1 <= i <= bottom]),
+        *_missing([int(i) for i in np.flatnonzero(is_gap) if top - 1 <= i <= bottom]),
         *_partial(series, expected, height_mm, top, bottom),
         *_holes(sorted([*chest[share[chest] < TIP_SHARE / 2], *failed])),
-        *_one_sided(lung_px[votes].sum(axis=0), series.frames[0].is_oriented),
+        *_one_sided(lung_px[votes].sum(axis=0), series),
+        *_cut_off(series, predictions[int(share.argmax())]),
     ]
     is_whole = top > 0 and bottom < len(series) - 1
     if is_whole and height_mm[chest].max() > WIDEST_STEP_MM:
         doubts.append(
             f"Only {len(chest)} slices cross the lungs, so a lesion could lie between them."
         )
-    return Cover(votes, depth_mm, height_mm, lung_px, tuple(doubts))
+    return Cover(votes, depth_mm, height_mm, lung_px, bool(is_whole), tuple(doubts))
 
 
-def _depths_mm(series: Series, top: int, bottom: int) -> np.ndarray:
+def depths(series: Series) -> np.ndarray:
+    """From the first slice, always rising: in millimetres, or else by the files' numbers."""
     if positions := series.positions_mm:
         return positions[0] - np.array(positions)
     numbers = np.array([frame.order or 0 for frame in series.frames], float)
     if (np.diff(numbers) <= 0).any():
         numbers = np.arange(len(series), dtype=float)
-    step = np.median(np.diff(numbers)) if len(series) > 1 else 1
-    return (numbers - numbers[0]) * TYPICAL_LUNG_MM / (numbers[bottom] - numbers[top] + step)
+    return numbers - numbers[0]
+
+
+def gaps(depths: np.ndarray) -> np.ndarray:
+    """For each step from a slice to the next, whether slices are missing in it."""
+    steps = np.diff(depths)
+    return steps > GAP_STEPS * _usual_steps(steps)
+
+
+def _depths_mm(series: Series, top: int, bottom: int) -> np.ndarray:
+    along = depths(series)
+    if series.positions_mm:
+        return along
+    step = np.median(np.diff(along)) if len(series) > 1 else 1
+    return along * TYPICAL_LUNG_MM / (along[bottom] - along[top] + step)
 
 
 def _usual_steps(steps_mm: np.ndarray) -> np.ndarray:
@@ -122,7 +143,7 @@ def _partial(
         yield f"Aerated lung was found over only {length_mm:.0f} mm, less than an adult's lungs."
 
 
-def _gaps(after: Sequence[int]) -> Iterator[str]:
+def _missing(after: Sequence[int]) -> Iterator[str]:
     if after:
         yield f"The series has gaps in the chest: slices are missing after {name_slices(after)}."
 
@@ -135,15 +156,28 @@ def _holes(indexes: Sequence[int]) -> Iterator[str]:
         )
 
 
-def _one_sided(lung_px: np.ndarray, is_oriented: bool) -> Iterator[str]:
-    if lung_px.min() < SMALLER_LUNG_SHARE * lung_px.sum():
-        lungs = (
-            ("right lung", "left lung")
-            if is_oriented
-            else ("lung on the image's left", "lung on the image's right")
-        )
-        lung = lungs[lung_px.argmin()]
-        yield f"Little of the {lung} was found. It may be white-out, collapsed or removed."
+def _one_sided(lung_px: np.ndarray, series: Series) -> Iterator[str]:
+    if lung_px.min() >= SMALLER_LUNG_SHARE * lung_px.sum():
+        return
+    lungs = "the lung on the image's left", "the lung on the image's right"
+    if series.frames[0].is_oriented:
+        lungs = "the right lung", "the left lung"
+    lung = "one lung" if series.geometry_doubt else lungs[lung_px.argmin()]
+    yield f"Little of {lung} was found. It may be white-out, collapsed or removed."
+
+
+def _cut_off(series: Series, widest: Prediction) -> Iterator[str]:
+    if widest.heat is None:
+        return
+    lung = np.rot90(widest.heat.lung_mask(MASK_SHAPE), widest.quarter_turns)
+    is_edge = np.pad(
+        np.zeros((MASK_SHAPE[0], MASK_SHAPE[1] - 4), bool), ((0, 0), (2, 2)), constant_values=True
+    )
+    if series.frames[0].format == "dicom":  # a scanner fills only the circle inside the square
+        down, across = np.ogrid[-1 : 1 : MASK_SHAPE[0] * 1j, -1 : 1 : MASK_SHAPE[1] * 1j]
+        is_edge |= np.hypot(down, across) > 0.97
+    if (lung & is_edge).any(axis=1).sum() > CUT_SHARE * lung.any(axis=1).sum():
+        yield "The field of view cuts the lungs off at the sides, where COVID most often lies."
 
 
 def name_slices(indexes: Sequence[int]) -> str:

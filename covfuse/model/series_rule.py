@@ -6,12 +6,14 @@ reconstructions of one chest get one answer.
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Prediction, Refusal, Verdict
+from covfuse.model.series_context import in_their_places, with_believed_sides
 from covfuse.model.series_cover import Cover, measure_cover, name_slices
 from covfuse.model.series_evidence import confirmed_px
 from covfuse.model.series_prediction import SeriesPrediction
@@ -32,12 +34,27 @@ def judge_series(
 ) -> SeriesPrediction:
     """`predictions` has one for each slice of `series`."""
     slices = tuple(predictions)
+    faults = Counter(
+        each.refusal for each in slices if each.refusal and each.refusal.is_of_the_export
+    )
+    scored = sum(each.p_covid is not None for each in slices)
     if len(slices) == 1:
-        return _as_its_slice(series, slices[0])
-    if all(prediction.p_covid is None for prediction in slices):
-        reason = _why_refused(slices)
-        return SeriesPrediction(series, slices, "refused", None, reason, series.notes)
-    cover = measure_cover(series, slices)
+        result = _as_its_slice(with_believed_sides(series, slices, None), slices[0])
+    elif scored <= faults.total():  # the few that slipped through were saved the same way
+        reason = _why_refused(slices, faults)
+        result = SeriesPrediction(series, slices, "refused", None, reason, series.notes)
+    else:
+        series = with_believed_sides(series, slices, measure_cover(series, slices))
+        cover = measure_cover(series, slices)  # its doubts name the sides that are believed
+        result = _by_rule(series, in_their_places(slices, cover), cover, thresholds)
+    if result.series.geometry_doubt:
+        result = replace(result, right_affected_share=None, left_affected_share=None)
+    return replace(result, thresholds=thresholds)
+
+
+def _by_rule(
+    series: Series, slices: tuple[Prediction, ...], cover: Cover, thresholds: Thresholds
+) -> SeriesPrediction:
     by_slice = np.array([prediction.p_covid or 0 for prediction in slices]) * cover.votes
     is_positive = cover.votes & (by_slice >= thresholds.high)
     other_shares = np.array([prediction.other_opacity_share for prediction in slices])
@@ -56,7 +73,7 @@ def judge_series(
             np.quantile(by_slice, 1 - DECIDING_SHARE, weights=volume, method="inverted_cdf")
         )
     verdict, reason = _decide(thresholds.for_series.verdict(p_covid), is_positive, cover)
-    right_share, left_share = _affected_shares(slices, cover)
+    right_share, left_share, both_share = _affected_shares(slices, cover)
     return SeriesPrediction(
         series,
         slices,
@@ -69,6 +86,7 @@ def judge_series(
         left_affected_share=left_share,
         has_other_opacity=bool(_longest_focus(is_other, cover)),
         evidence_share=share,
+        affected_share=both_share,
     )
 
 
@@ -85,6 +103,7 @@ def _as_its_slice(series: Series, only: Prediction) -> SeriesPrediction:
         right_affected_share=right.affected_share if right else None,
         left_affected_share=left.affected_share if left else None,
         has_other_opacity=only.has_other_opacity,
+        affected_share=only.affected_share,
     )
 
 
@@ -132,26 +151,26 @@ def _key_slices(ranking: list[np.ndarray], cover: Cover) -> tuple[int, ...]:
 
 
 def _affected_shares(slices: Sequence[Prediction], cover: Cover) -> list[float | None]:
-    """Right and left. None for a lung that wasn't found, or a model that marks no opacities."""
+    """Right, left and both. None for a lung not found, or a model that marks no opacities."""
     lungs = [(each.right_lung, each.left_lung) for each in compress(slices, cover.votes)]
     affected_px = np.array([[lung and lung.affected_px for lung in pair] for pair in lungs], float)
     affected = cover.height_mm[cover.votes] @ affected_px
+    volume = cover.lung_volume.sum(axis=0)
     return [
         float(part / whole) if whole and not np.isnan(part) else None
-        for part, whole in zip(affected, cover.lung_volume.sum(axis=0), strict=True)
+        for part, whole in zip([*affected, affected.sum()], [*volume, volume.sum()], strict=True)
     ]
 
 
-def _why_refused(slices: Sequence[Prediction]) -> str | None:
+def _why_refused(slices: Sequence[Prediction], faults: Counter[Refusal]) -> str | None:
     if all(prediction.refusal_detail for prediction in slices):
         return slices[0].reason
-    refusals = Counter(prediction.refusal for prediction in slices)
     # Slices through the lungs say more than those through the neck and belly, however many.
-    refusal = Refusal.CLIPPED_WINDOW if Refusal.CLIPPED_WINDOW in refusals else None
-    refusal = refusal or refusals.most_common(1)[0][0]
-    if refusal in (Refusal.NO_LUNG, Refusal.NOT_AXIAL_CHEST_CT, None):
-        return (
-            "No slice shows aerated lung on an axial chest CT. "
-            "This may be another kind of scan, another part of the body, or white-out lungs."
-        )
-    return f"No slice could be scored. {refusal.value}"
+    if faults:
+        return f"The series can't be scored. {faults.most_common(1)[0][0].value}"
+    if all(prediction.refusal is Refusal.BLANK for prediction in slices):
+        return f"No slice could be scored. {Refusal.BLANK.value}"
+    return (
+        "No slice shows aerated lung on an axial chest CT. "
+        "This may be another kind of scan, another part of the body, or white-out lungs."
+    )

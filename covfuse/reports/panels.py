@@ -17,7 +17,7 @@ from covfuse.reports.overlay import (
     with_notice,
 )
 from covfuse.reports.summary import summarise
-from covfuse.reports.wording import HEADLINES, percent
+from covfuse.reports.wording import edges, percent, slice_headline
 from covfuse.scans.series import Series
 from covfuse.scans.slice import Slice
 from covfuse.scans.window import Window, display_grey
@@ -75,13 +75,15 @@ def overlay_png(
 
 def has_known_sides(result: SeriesPrediction, index: int) -> bool:
     """A slice that the model had to turn does not lie as its file says."""
-    return result.series.frames[index].is_oriented and not result.slices[index].quarter_turns
+    return result.has_known_sides and not result.slices[index].quarter_turns
 
 
 def finding_strip(result: SeriesPrediction, index: int) -> np.ndarray:
     """A line under a panel that says which slice it is, and its probability."""
-    p_covid = result.slices[index].p_covid
-    said = HEADLINES["refused"] if p_covid is None else f"probability of COVID {percent(p_covid)}"
+    prediction = result.slices[index]
+    said = slice_headline(prediction)
+    if prediction.p_covid is not None:
+        said = f"probability of COVID {percent(prediction.p_covid, edges(result.thresholds))}"
     return text_strip(SIDE_PX, f"Slice {index + 1} of {len(result.slices)}: {said}")
 
 

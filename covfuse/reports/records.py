@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from covfuse.model.prediction import BACKBONE_TITLES, Prediction
+from covfuse.model.prediction import BACKBONE_TITLES
 from covfuse.model.series_prediction import SeriesPrediction
 
 
 def result_record(result: SeriesPrediction, model_version: str) -> dict[str, Any]:
     """A lone slice's record has the keys of a slice, not those of a series."""
-    if len(result.slices) == 1:
-        return slice_record(result.slices[0], model_version)
-    return series_record(result, model_version)
-
-
-def slice_record(prediction: Prediction, model_version: str) -> dict[str, Any]:
-    return {**_slice_fields(prediction), "model": model_version}
+    if len(result.slices) > 1:
+        return series_record(result, model_version)
+    return {**_slice_fields(result, 0), "warnings": list(result.warnings), "model": model_version}
 
 
 def series_record(result: SeriesPrediction, model_version: str) -> dict[str, Any]:
@@ -25,6 +21,8 @@ def series_record(result: SeriesPrediction, model_version: str) -> dict[str, Any
         **_probabilities(result.p_covid),
         "reason": result.reason,
         "warnings": list(result.warnings),
+        "has_other_opacity": result.has_other_opacity,
+        "affected_share": _number(result.affected_share),
         "right_affected_share": _number(result.right_affected_share),
         "left_affected_share": _number(result.left_affected_share),
         "key_slices": [int(index) + 1 for index in result.key_slices],
@@ -40,16 +38,18 @@ def slice_rows(result: SeriesPrediction) -> list[dict[str, Any]]:
             "slice": index + 1,
             "file": frame.name or None,
             "frame": None if frame.number is None else frame.number + 1,
-            "position_mm": _number(frame.position_mm),
-            **_slice_fields(prediction),
+            "position_mm": None if frame.geometry_doubt else _number(frame.position_mm),
+            **_slice_fields(result, index),
         }
-        for index, (frame, prediction) in enumerate(
-            zip(result.series.frames, result.slices, strict=True)
-        )
+        for index, frame in enumerate(result.series.frames)
     ]
 
 
-def _slice_fields(prediction: Prediction) -> dict[str, Any]:
+def _slice_fields(result: SeriesPrediction, index: int) -> dict[str, Any]:
+    prediction = result.slices[index]
+    right, left = prediction.right_lung, prediction.left_lung
+    if result.series.geometry_doubt:
+        right = left = None
     return {
         "verdict": prediction.verdict,
         **_probabilities(prediction.p_covid),
@@ -60,8 +60,10 @@ def _slice_fields(prediction: Prediction) -> dict[str, Any]:
         },
         "backbones_disagree": prediction.backbones_disagree,
         "affected_share": _number(prediction.affected_share),
-        "right_affected_share": prediction.right_lung and prediction.right_lung.affected_share,
-        "left_affected_share": prediction.left_lung and prediction.left_lung.affected_share,
+        "right_affected_share": right and right.affected_share,
+        "left_affected_share": left and left.affected_share,
+        "has_other_opacity": prediction.has_other_opacity,
+        "is_outside_lungs": prediction.is_outside_lungs,
     }
 
 

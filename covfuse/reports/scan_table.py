@@ -36,7 +36,7 @@ def result_cells(result: SeriesPrediction, model_version: str) -> dict[str, Any]
     return {
         "verdict": summary.verdict,
         "p_covid": summary.p_covid,
-        "affected_share": summary.extent,
+        "affected_share": result.affected_share,
         "remarks": " ".join(summary.remarks),
         "model": model_version,
     }

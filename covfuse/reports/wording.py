@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from covfuse.model.prediction import Prediction, Verdict
+from covfuse.model.bundle.schema import Band
+from covfuse.model.prediction import BACKBONE_TITLES, Prediction, Verdict
 
 HEADLINES: dict[Verdict, str] = {
     "COVID": "Compatible with COVID-19",
@@ -26,9 +27,11 @@ MEANINGS: dict[Verdict, str] = {
 
 BACKBONES_DISAGREE = "VGG-16 and ResNet-50 disagree."
 NO_HEAT = (
-    "Neither map shows an opacity. The score rests on faint marks and the lungs' overall texture, "
+    "Neither map shows an opacity. The score rests on faint marks, "
     "which can also reflect the scanner or a shallow breath."
 )
+OTHER_OPACITY = "There is an opacity of another kind, such as a tumour, collapse or effusion."
+OUTSIDE_LUNGS = "Outside the lungs"
 AFFECTED_SHARE = "Share of the lung that looks opaque, from any cause"
 DICOM_IDENTIFIES = "Keeps the patient's name and ID, so that it can join the study in PACS."
 TABLE_IDENTIFIES = (
@@ -36,14 +39,35 @@ TABLE_IDENTIFIES = (
 )
 
 
+def slice_headline(prediction: Prediction) -> str:
+    return OUTSIDE_LUNGS if prediction.is_outside_lungs else HEADLINES[prediction.verdict]
+
+
 def slice_remarks(prediction: Prediction) -> list[str]:
-    is_unexplained = prediction.verdict == "COVID" and not prediction.shows_heat
+    is_covid = prediction.verdict == "COVID"
     remarks = (
         prediction.reason,
-        NO_HEAT if is_unexplained else None,
+        NO_HEAT if is_covid and not prediction.shows_heat else None,
+        OTHER_OPACITY if prediction.has_other_opacity and not is_covid else None,
         BACKBONES_DISAGREE if prediction.backbones_disagree else None,
     )
     return [each for each in remarks if each]
+
+
+def backbone_percents(prediction: Prediction) -> dict[str, str]:
+    """By title. They agree or disagree about a half."""
+    alone = prediction.backbone_p_covid
+    return {BACKBONE_TITLES[name]: percent(p_covid, [0.5]) for name, p_covid in alone.items()}
+
+
+def edges(band: Band | None) -> tuple[float, ...]:
+    """Its thresholds, for `percent`."""
+    return (band.low, band.high) if band else ()
+
+
+def band_in_words(band: Band) -> str:
+    low, high = map(percent, edges(band))
+    return f"non-COVID below {low}, COVID from {high}, and uncertain between them"
 
 
 def percent(share: float, thresholds: Iterable[float] = ()) -> str:

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from covfuse.model.bundle.files import bundle_files
 from covfuse.model.model import Model
 from covfuse.reports.figures import figure_groups
-from covfuse.reports.wording import CAVEATS
+from covfuse.reports.wording import CAVEATS, band_in_words
 from covfuse.ui.widget import ROUTES_PREFIX, render
 
 
@@ -24,6 +24,7 @@ def build_about_tab(model: Model) -> APIRouter:
         plots=plots,
         plots_url=f"{ROUTES_PREFIX}/about/plots",
         caveats=CAVEATS,
+        band_in_words=band_in_words,
     )
     gr.HTML(html, apply_default_css=False, js_on_load=None)
     router = APIRouter()

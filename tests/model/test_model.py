@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
@@ -76,16 +77,27 @@ def mediastinal(scan):
         (lambda p: np.full((300, 300), 90, np.uint8), Refusal.BLANK),
         (lambda p: p.picture().resize((48, 48)), Refusal.TOO_SMALL),
         (lambda p: ImageOps.colorize(p.picture(), "blue", "red"), Refusal.COLOUR),
-        (lambda p: ImageOps.invert(p.picture()), Refusal.NOT_AXIAL_CHEST_CT),
+        (lambda p: ImageOps.invert(p.picture()), Refusal.INVERTED),
         (lambda p: Image.radial_gradient("L"), Refusal.NOT_AXIAL_CHEST_CT),
         (lambda p: ImageOps.posterize(p.picture(), 3), Refusal.FEW_GREYS),
         (lambda p: mediastinal(p.scan), Refusal.CLIPPED_WINDOW),
+        (lambda p: (p.scan.pixels + 1024).clip(0, 255).astype(np.uint8), Refusal.CLIPPED_WINDOW),
+        (lambda p: p.scan.pixels.clip(-600, 600), Refusal.CLIPPED_VALUES),
+        (lambda p: p.scan.pixels.clip(-1024, -500), Refusal.CLIPPED_VALUES),
+        (lambda p: cv2.equalizeHist(np.asarray(p.picture())), Refusal.EQUALISED),
+        (lambda p: np.tile(p.picture(), (2, 3)), Refusal.MONTAGE),
+        (lambda p: np.asarray(p.picture()) * p.lung, Refusal.MASKED),
     ],
 )
 def test_what_cannot_be_scored_is_refused_with_its_reason(model, clear_phantom, make, refusal):
     result = model.predict(make(clear_phantom))
     assert (result.verdict, result.p_covid, result.maps) == ("refused", None, {})
     assert result.reason == refusal.value
+
+
+@pytest.mark.parametrize("range_hu", [(-1000, 400), (-1250, 250), (-1000, 0)])
+def test_the_clipping_that_data_sets_usually_have_is_scored(model, diseased_phantom, range_hu):
+    assert model.predict(diseased_phantom.scan.pixels.clip(*range_hu)).verdict == "COVID"
 
 
 def test_a_lung_window_is_scored_even_where_the_lung_is_one_flat_grey(model, clear_phantom):

@@ -1,11 +1,15 @@
 import gc
 import weakref
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from covfuse.model.prediction import Refusal
 from covfuse.model.series import stream_series
+from covfuse.scans.frame import GeometryDoubt
 from covfuse.scans.upload import read_upload
-from tests.scans.files import chest, write_dicom, write_series, write_zip
+from tests.scans.files import chest, write_dicom, write_nifti, write_series, write_zip
 
 SCANS = chest(slices=6, size=256, diseased=True)
 
@@ -27,7 +31,7 @@ def test_a_lone_scout_is_refused_with_its_own_reason(model, tmp_path):
     path = write_dicom(tmp_path / "a.dcm", SCANS[2].pixels, ImageType=["A", "B", "LOCALIZER"])
     for result in (model.predict(path), *model.predict_series(path)):
         assert (result.verdict, result.p_covid) == ("refused", None)
-        assert result.reason.startswith("a.dcm is a scout view")
+        assert result.reason.startswith("The file is a scout view")
 
 
 def test_streaming_keeps_no_pixels_and_can_be_cancelled(model, tmp_path):
@@ -64,3 +68,24 @@ def test_a_lone_picture_has_one_verdict_however_it_is_scored(model, diseased_pha
     diseased_phantom.picture().save(path := tmp_path / "slice.png")
     (series,), alone = model.predict_series(path), model.predict(path)
     assert (series.verdict, series.p_covid, series.reason) == ("COVID", alone.p_covid, None)
+
+
+def test_a_volume_in_memory_is_scored_as_its_files_are(model, tmp_path):
+    (from_files,) = model.predict_series(write_series(tmp_path, SCANS))
+    spacing_mm = (SCANS[0].position_mm - SCANS[1].position_mm, *SCANS[0].spacing_mm)
+    (result,) = model.predict_series(np.array([scan.pixels for scan in SCANS]), spacing_mm)
+    assert [each.p_covid for each in result.slices] == [each.p_covid for each in from_files.slices]
+    assert result.p_covid == pytest.approx(from_files.p_covid)
+
+
+def test_a_volume_stored_front_for_back_names_no_side(model, tmp_path):
+    flipped = [replace(scan, pixels=scan.pixels[::-1]) for scan in SCANS]
+    (result,) = model.predict_series(write_nifti(tmp_path / "a.nii", flipped))
+    assert GeometryDoubt.AGAINST_ANATOMY.value in result.warnings
+    assert not result.has_known_sides and result.affected_share > 0
+    assert (result.right_affected_share, result.left_affected_share) == (None, None)
+
+
+def test_a_clipped_volume_is_refused_with_that_cause(model):
+    (result,) = model.predict_series(np.array([scan.pixels for scan in SCANS]).clip(-600, 600))
+    assert result.verdict == "refused" and Refusal.CLIPPED_VALUES.value in result.reason

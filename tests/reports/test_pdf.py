@@ -8,11 +8,12 @@ import pytest
 from pypdf import PdfReader
 
 from covfuse import InputError
+from covfuse.model.bundle.schema import Calibration, SeriesRule, Thresholds
 from covfuse.reports.naming import Naming
 from covfuse.reports.panels import SIDE_PX, View, panels
 from covfuse.reports.pdf import fonts, report_pdf
 from covfuse.reports.pdf.layout import build_pdf, table, text
-from covfuse.reports.wording import CAVEATS, HEADLINES
+from covfuse.reports.wording import CAVEATS, HEADLINES, OTHER_OPACITY
 from covfuse.scans.phantom import phantom_slice
 from covfuse.scans.window import Window
 from tests.reports.scored import THRESHOLDS, VERSION, scored_series, scored_slice
@@ -35,7 +36,7 @@ def series_pdf(series_result):
 
 def test_a_series_report_has_the_verdict_warnings_model_and_caveats(series_pdf):
     expected = [HEADLINES["COVID"], "91%", "Right lung: 24% · Left lung: 18%", "A gap of 20 mm."]
-    expected += ["Slice 3 of 5, at -10 mm", "2 refused", VERSION, *CAVEATS]
+    expected += ["Slice 3 of 5, at -10 mm", "2 outside the lungs", VERSION, *CAVEATS]
     assert [phrase for phrase in expected if phrase not in words(series_pdf)] == []
 
 
@@ -54,6 +55,16 @@ def test_its_key_images_are_embedded_at_full_size_and_look_the_same(series_resul
 def test_it_does_not_identify_the_patient(series_pdf):
     everything = f"{words(series_pdf)} {PdfReader(io.BytesIO(series_pdf)).metadata}".casefold()
     assert [word for word in ("müller", "zoë", "48213", "1961") if word in everything] == []
+
+
+def test_a_series_is_shown_against_its_own_thresholds_with_any_other_opacity(series_result):
+    rule = SeriesRule(low=0.2, high=0.823, calibration=Calibration(), least_share=0.001)
+    result = replace(series_result, verdict="uncertain", p_covid=0.821, has_other_opacity=True)
+    said = words(report_pdf(result, VERSION, Thresholds(low=0.3, high=0.7, series=rule)))
+    assert "Probability of COVID 81% Probability of non-COVID 19%" in said
+    assert "A series is non-COVID below 20%, COVID from 82%" in said
+    assert "A slice is non-COVID below 30%, COVID from 70%" in said
+    assert OTHER_OPACITY in said
 
 
 def test_it_gives_the_path_only_when_asked(series_result, series_pdf):

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covfuse.model.prediction import LungArea
+from covfuse.model.series_rule import judge_series
 from covfuse.reports.csv_file import csv_bytes
 from covfuse.reports.naming import Naming
-from covfuse.reports.records import result_record, slice_record
+from covfuse.reports.records import result_record
 from covfuse.reports.slice_table import slices_csv
 from covfuse.scans.phantom import phantom_slice
-from tests.reports.scored import VERSION, scored_slice
+from tests.reports.scored import THRESHOLDS, VERSION, scored_slice
 
 
 def parsed(content, delimiter=","):
@@ -37,12 +38,21 @@ def test_a_series_record_is_json_with_a_row_for_every_slice(series_result):
         None,
         None,
     )
-    assert "no aerated lung" in refused["reason"]
+    assert (refused["is_outside_lungs"], key["is_outside_lungs"]) == (True, False)
+
+
+def test_no_record_names_a_side_or_a_position_that_is_in_doubt(series_result):
+    turned = [replace(each, quarter_turns=2) for each in series_result.slices]
+    record = result_record(judge_series(series_result.series, turned, THRESHOLDS), VERSION)
+    doubtful = "right_affected_share", "left_affected_share", "position_mm"
+    assert {each.get(key) for each in (record, *record["slices"]) for key in doubtful} == {None}
+    assert record["affected_share"] > 0
 
 
 def test_a_lung_that_is_absent_or_not_measured_has_no_share(series_result):
     lungs = {"right_lung": LungArea(0, 0), "left_lung": LungArea(50, None)}
-    record = slice_record(replace(series_result.slices[2], **lungs), VERSION)
+    only = replace(series_result.slices[2], **lungs)
+    record = result_record(replace(series_result, slices=(only,)), VERSION)
     assert [value for key, value in record.items() if "share" in key] == [None] * 3
 
 
@@ -60,7 +70,7 @@ def test_a_lone_slice_keeps_its_own_verdict_and_its_name_stays_text(tmp_path):
     result = scored_slice(tmp_path / "=1+1.png", phantom_slice(size=96))
     row = dict(zip(*parsed(slices_csv(result, VERSION, Naming(with_paths=True))), strict=True))
     assert (row["file"], row["series_verdict"]) == ("'=1+1.png", "non-COVID")
-    assert result_record(result, VERSION) == slice_record(result.slices[0], VERSION)
+    assert "slices" not in result_record(result, VERSION)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

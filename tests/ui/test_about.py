@@ -8,7 +8,7 @@ def test_the_tab_shows_the_bundles_own_figures_plots_and_credits_as_text(scripte
     for text in (
         "25.0% (12.5% to 50.0%)",
         "8 made-up slices",
-        "below a probability of 40%, COVID from 60% up",
+        "a slice is non-COVID below 40%, COVID from 60%",
         "<b>Bold</b> ${1 + 1} {{braces}}",
         "Made-up set",
     ):

@@ -1,8 +1,8 @@
 """From a slice to what the backbones see, or to the reason for refusing it."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from covfuse.model.bundle.schema import Architecture, Preprocessing
@@ -10,16 +10,31 @@ from covfuse.model.engines.on_torch import Run
 from covfuse.model.network.gate import Gate, GateResult
 from covfuse.model.prediction import Refusal
 from covfuse.model.preprocess.crop import Crop, lung_crop, whole_image
-from covfuse.model.preprocess.geometry import redraw
-from covfuse.model.preprocess.grey import anchors, lungs_alone, square_pixels
+from covfuse.model.preprocess.faults import fault_in_greys, has_clipped_units, looks_masked
+from covfuse.model.preprocess.geometry import content_box, redraw
+from covfuse.model.preprocess.grey import lungs_alone, square_pixels
 from covfuse.model.preprocess.lungs import LungView, find_lungs
 from covfuse.scans.slice import Slice
 
 MIN_SIDE_PX = 64
 MAX_COLOURED_SHARE = 0.3
 MIN_GREYS = 16
-MAX_CLIPPED_SHARE = 0.5
-"""Of the aerated lung, at the window's floor."""
+MONTAGE_GRIDS = (
+    (2, 2),
+    (1, 2),
+    (2, 1),
+    (2, 3),
+    (3, 2),
+    (3, 3),
+    (1, 3),
+    (3, 4),
+    (4, 3),
+    (4, 4),
+    (2, 4),
+    (4, 5),
+    (5, 4),
+)
+"""Rows and columns."""
 
 
 def prepare(
@@ -42,6 +57,8 @@ def prepare(
         return Refusal.BLANK
     if min(grey.shape) < MIN_SIDE_PX:
         return Refusal.TOO_SMALL
+    if scan.is_hounsfield and has_clipped_units(scan.pixels):
+        return Refusal.CLIPPED_VALUES
 
     def look(turns: int) -> tuple[np.ndarray, LungView, GateResult]:
         upright = np.ascontiguousarray(np.rot90(grey, turns))
@@ -49,19 +66,26 @@ def prepare(
         passed = GateResult(0, may_be_chest=True, is_upright_chest=True)
         return upright, view, gate.judge(view.gate_features) if chest_turns is None else passed
 
+    def is_chest(image: np.ndarray) -> bool:
+        view = find_lungs(np.ascontiguousarray(image), run, settings)
+        return view.bounds is not None and gate.judge(view.gate_features).is_upright_chest
+
     upright, view, result = look(chest_turns or 0)
     turns = chest_turns or result.quarter_turns
     if result.quarter_turns:
         upright, view, result = look(turns)
     crop = lung_crop(upright, scan.is_hounsfield, view, architecture.input_shape, settings)
-    if crop is None and (result.may_be_chest or scan.is_hounsfield):
-        return Refusal.NO_LUNG
-    if crop is None or not result.may_be_chest:
-        return Refusal.NOT_AXIAL_CHEST_CT
-    if not scan.is_hounsfield and _is_clipped(view, settings):
-        return Refusal.CLIPPED_WINDOW
-    if not result.is_upright_chest:
-        return Refusal.NOT_AXIAL_CHEST_CT
+    if (
+        crop
+        and result.may_be_chest
+        and (fault := fault_in_greys(upright, scan.is_hounsfield, view, settings))
+    ):
+        return fault
+    if crop is None or not (result.may_be_chest and result.is_upright_chest):
+        if chest_turns is None and (cause := _true_cause(grey, scan.is_hounsfield, is_chest)):
+            return cause
+        is_past_lungs = crop is None and (result.may_be_chest or scan.is_hounsfield)
+        return Refusal.NO_LUNG if is_past_lungs else Refusal.NOT_AXIAL_CHEST_CT
     if len(np.unique(scan.pixels[::3, ::3])) < MIN_GREYS:
         return Refusal.FEW_GREYS
     crop = replace(crop, quarter_turns=turns)
@@ -71,12 +95,25 @@ def prepare(
     return replace(crop, image=lungs_alone(crop.image, crop.lung, settings))
 
 
-def _is_clipped(view: LungView, settings: Preprocessing) -> bool:
-    """Whether most of the aerated lung is one flat black, as in a mediastinal window."""
-    darkest, tissue = anchors(view.image, view.lung, settings)
-    if darkest > 0.1 * tissue:  # a flat grey is the scanner's own floor, not the window's
-        return False
-    core = cv2.erode((view.lung > 0.5).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    levels = (view.image[core] - darkest) / (tissue - darkest)
-    # Dense lesions survive any window, so they are not counted.
-    return bool((levels <= 0.006).sum() > MAX_CLIPPED_SHARE * (levels < 0.3).sum())
+def _true_cause(
+    grey: np.ndarray, is_hounsfield: bool, is_chest: Callable[[np.ndarray], bool]
+) -> Refusal | None:
+    """Why what did not pass for a slice through the lungs may be one after all."""
+    if not is_hounsfield:
+        if is_chest(grey.max() - grey):
+            return Refusal.INVERTED
+        if any(is_chest(first) and is_chest(second) for first, second in _middle_tiles(grey)):
+            return Refusal.MONTAGE
+    return Refusal.MASKED if looks_masked(grey) else None
+
+
+def _middle_tiles(grey: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Two neighbours from each grid whose tiles would have a slice's shape."""
+    box = content_box(grey)
+    content = grey[box.top : box.bottom, box.left : box.right]
+    for rows, columns in MONTAGE_GRIDS:
+        height, width = box.height / rows, box.width / columns
+        if min(height, width) >= MIN_SIDE_PX and 0.9 <= width / height <= 1.6:
+            strips = np.array_split(content, rows)
+            tiles = [tile for strip in strips for tile in np.array_split(strip, columns, axis=1)]
+            yield tiles[len(tiles) // 2 - 1], tiles[len(tiles) // 2]

@@ -1,5 +1,6 @@
 """The findings as a DICOM measurement report (TID 1500)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from uuid import NAMESPACE_OID, uuid5
 
@@ -88,12 +89,17 @@ def _group(
             sr.QualitativeEvaluation(_VERDICT, Code(verdict, SCHEME, HEADLINES[verdict]))
         ],
         measurements=[
-            sr.Measurement(code, round(100 * float(share), 1), _PERCENT)
+            sr.Measurement(code, _in_percent(share), _PERCENT)
             for code, share in shares.items()
             if share is not None
         ],
         source_images=images,
     )
+
+
+def _in_percent(share: float) -> float:
+    """To a tenth, and never up, which could take it to a threshold that it is under."""
+    return math.floor(round(1000 * float(share), 6)) / 10
 
 
 def _reference(image: Dataset, frame: int | None = None) -> sr.SourceImageForMeasurementGroup:

@@ -1,13 +1,14 @@
 """The PDF report of a series or a lone slice. It names no patient unless asked to."""
 
 from collections import Counter
+from dataclasses import replace
 
 from reportlab.lib.colors import HexColor
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
 from covfuse.model.bundle.schema import Thresholds
-from covfuse.model.prediction import BACKBONE_TITLES, Prediction
+from covfuse.model.prediction import Prediction
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports import wording
 from covfuse.reports.naming import ANONYMOUS, Naming
@@ -36,6 +37,7 @@ def report_pdf(
     naming: Naming = ANONYMOUS,
     view: View = USUAL_VIEW,
 ) -> bytes:
+    result = replace(result, thresholds=thresholds)
     summary = summarise(result)
     story = [
         text(_TITLE, TITLE),
@@ -55,13 +57,13 @@ def report_pdf(
     first, *others = (_key_slice(result, index, view) for index in summary.key_slices)
     if summary.p_covid is not None and view.opacity:
         first += [Spacer(0, 4), layout.picture(jpeg_bytes(legend(512)), WIDTH / 2)]
-    story += map(KeepTogether, (first, _how_to_read(summary, thresholds), *others))
+    story += map(KeepTogether, (first, _how_to_read(result, thresholds), *others))
     return layout.build_pdf(_TITLE, story)
 
 
 def _verdict_box(summary: Summary) -> Flowable:
     words = [
-        text(wording.HEADLINES[summary.verdict], _VERDICT),
+        text(summary.headline, _VERDICT),
         text(wording.MEANINGS[summary.verdict]),
     ]
     style = [
@@ -76,15 +78,16 @@ def _verdict_box(summary: Summary) -> Flowable:
 
 def _measures(result: SeriesPrediction, summary: Summary) -> list[tuple[str, str]]:
     rows: list[tuple[str, str]] = [("Verdict", summary.verdict)]
-    if summary.p_covid is not None:
-        rows.append(("Probability of COVID", percent(summary.p_covid)))
-        rows.append(("Probability of non-COVID", percent(1 - summary.p_covid)))
+    if percents := summary.percents:
+        rows += zip(("Probability of COVID", "Probability of non-COVID"), percents, strict=True)
     if summary.affected_shares:
         shares = (f"{lung}: {percent(share)}" for lung, share in summary.affected_shares.items())
         rows.append((wording.AFFECTED_SHARE, " · ".join(shares)))
     if len(result.slices) > 1:
-        counts = Counter(prediction.verdict for prediction in result.slices)
-        tally = (f"{counts[verdict]} {verdict}" for verdict in wording.HEADLINES if counts[verdict])
+        outside = wording.OUTSIDE_LUNGS.lower()
+        counts = Counter(outside if s.is_outside_lungs else s.verdict for s in result.slices)
+        kinds = *wording.HEADLINES, outside
+        tally = (f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
         rows.append((f"{len(result.slices)} slices", " · ".join(tally)))
     return rows
 
@@ -92,10 +95,11 @@ def _measures(result: SeriesPrediction, summary: Summary) -> list[tuple[str, str
 def _key_slice(result: SeriesPrediction, index: int, view: View) -> list[Flowable]:
     pictures = panels(result, index, view)
     position_mm = result.series.frames[index].position_mm
+    is_placed = position_mm is not None and not result.series.geometry_doubt
     title = "The slice"
     if len(result.slices) > 1:
         title = f"Slice {index + 1} of {len(result.slices)}"
-        title += "" if position_mm is None else f", at {position_mm:.0f} mm"
+        title += f", at {position_mm:.0f} mm" if is_placed else ""
     row = [layout.picture(jpeg_bytes(pixels), WIDTH / 3 - 2) for pixels in pictures.values()]
     grid = Table(
         [row, [text(name, NOTE) for name in pictures]],
@@ -103,27 +107,26 @@ def _key_slice(result: SeriesPrediction, index: int, view: View) -> list[Flowabl
         style=[(f"{side}PADDING", (0, 0), (-1, -1), 1) for side in ("LEFT", "RIGHT", "BOTTOM")],
         hAlign="LEFT",
     )
-    return [text(title, HEADING), text(_scores(result.slices[index])), grid]
+    return [text(title, HEADING), text(_scores(result.slices[index], result.thresholds)), grid]
 
 
-def _scores(prediction: Prediction) -> str:
+def _scores(prediction: Prediction, thresholds: Thresholds | None) -> str:
     if prediction.p_covid is None:
-        return wording.HEADLINES["refused"]
-    alone = (
-        f"{BACKBONE_TITLES[name]} alone {percent(p_covid)}"
-        for name, p_covid in prediction.backbone_p_covid.items()
-    )
-    return " · ".join([f"Probability of COVID {percent(prediction.p_covid)}", *alone])
+        return wording.slice_headline(prediction)
+    fused = percent(prediction.p_covid, wording.edges(thresholds))
+    alone = (f"{title} alone {p}" for title, p in wording.backbone_percents(prediction).items())
+    return " · ".join([f"Probability of COVID {fused}", *alone])
 
 
-def _how_to_read(summary: Summary, thresholds: Thresholds) -> list[Flowable]:
+def _how_to_read(result: SeriesPrediction, thresholds: Thresholds) -> list[Flowable]:
     story = [text("How to read this report", HEADING), text(" ".join(wording.CAVEATS))]
-    if summary.p_covid is not None:
-        story += [
-            text(
-                f"A slice is non-COVID below {thresholds.low:.0%}, COVID from "
-                f"{thresholds.high:.0%}, and uncertain between them. The overlays are Grad-CAM "
-                "maps, drawn inside the lungs on one scale for every slice."
-            ),
-        ]
-    return story
+    if result.p_covid is None:
+        return story
+    sentences = [f"A slice is {wording.band_in_words(thresholds)}."]
+    if len(result.slices) > 1:
+        sentences.append(
+            f"A series is {wording.band_in_words(thresholds.for_series)}, "
+            "and also uncertain where a remark gives another reason."
+        )
+    sentences.append("Overlays are Grad-CAM maps, inside the lungs, on one scale for every slice.")
+    return [*story, text(" ".join(sentences))]

@@ -7,6 +7,7 @@ from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.reports.pdf.fonts import REGULAR
 from covfuse.reports.pdf.layout import INK, LINE, MUTED, SHADE, WIDTH
+from covfuse.reports.profile import Axis
 
 _LEFT, _RIGHT, _BOTTOM, _TOP = 28, WIDTH - 56, 26, 106
 
@@ -14,7 +15,8 @@ _LEFT, _RIGHT, _BOTTOM, _TOP = 28, WIDTH - 56, 26, 106
 def profile_drawing(result: SeriesPrediction, thresholds: Thresholds) -> Drawing:
     """Slices stand at their true positions, so that a gap shows as one."""
     drawing = Drawing(WIDTH, _TOP + 8)
-    xs = _places(result)
+    axis = Axis.of(result.series)
+    xs = [_LEFT + place * (_RIGHT - _LEFT) for place in axis.places]
 
     def y(p_covid: float) -> float:
         return _BOTTOM + p_covid * (_TOP - _BOTTOM)
@@ -34,26 +36,18 @@ def profile_drawing(result: SeriesPrediction, thresholds: Thresholds) -> Drawing
     label(_RIGHT + 6, _BOTTOM + 3, "non-COVID", "start")
     for index in np.unique(np.linspace(0, len(xs) - 1, 8).round().astype(int)):
         label(xs[index], _BOTTOM - 11, str(index + 1), "middle")
-    title = "Slice, from the head down" if result.series.positions_mm else "Slice"
+    title = "Slice, from the head down" if axis.is_head_first else "Slice"
     label((_LEFT + _RIGHT) / 2, 4, title, "middle")
 
-    widest_step = 2 * np.median(np.diff(xs))
     for index, (x, prediction) in enumerate(zip(xs, result.slices, strict=True)):
         if prediction.p_covid is None:
             drawing.add(Line(x, _BOTTOM - 5, x, _BOTTOM - 1, strokeColor=MUTED, strokeWidth=0.6))
             continue
         here = y(prediction.p_covid)
         previous = result.slices[index - 1].p_covid if index else None
-        if previous is not None and x - xs[index - 1] <= widest_step:
+        if previous is not None and index - 1 not in axis.gaps_after:
             drawing.add(PolyLine([xs[index - 1], y(previous), x, here], strokeColor=INK))
         drawing.add(Circle(x, here, 0.9, fillColor=INK, strokeColor=None))
         if index in result.key_slices:
             drawing.add(Circle(x, here, 3, fillColor=None, strokeColor=INK))
     return drawing
-
-
-def _places(result: SeriesPrediction) -> list[float]:
-    positions = result.series.positions_mm
-    spread = positions is not None and positions[0] > positions[-1]
-    along = -np.array(positions) if spread else np.arange(len(result.slices))
-    return np.interp(along, (along[0], along[-1]), (_LEFT, _RIGHT)).tolist()

@@ -9,14 +9,15 @@ import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
-from covfuse.reports.wording import CAVEATS, HEADLINES, percent
+from covfuse.reports.wording import CAVEATS, HEADLINES, edges, percent, percent_against
 from tests.ui import steps
 
 
-def assert_shows(page, prediction):
+def assert_shows(page, model, path):
+    prediction, band = model.predict(path), edges(model.info.thresholds)
     expect(page.locator("#verdict h2")).to_have_text(HEADLINES[prediction.verdict])
-    expect(page.locator("#p-covid")).to_have_text(percent(prediction.p_covid))
-    expect(page.locator("#p-non-covid")).to_have_text(percent(1 - prediction.p_covid))
+    expect(page.locator("#p-covid")).to_have_text(percent(prediction.p_covid, band))
+    expect(page.locator("#p-non-covid")).to_have_text(percent_against(prediction.p_covid, band))
     original, vgg16, resnet50 = (steps.coloured(steps.painted(page, pane)) for pane in steps.PANES)
     assert not original.any()
     assert vgg16.any() and resnet50.any()
@@ -29,7 +30,7 @@ def test_a_real_slice_gives_the_verdict_and_two_different_overlays(
     path = real_data / "covid_ct_md" / "P002" / "IM0090.dcm"
     page = open_page(server.url)
     assert steps.read_scan(page, path) == "COVID"
-    assert_shows(page, model.predict(path))
+    assert_shows(page, model, path)
 
 
 def test_the_phantom_gives_the_verdict_and_two_different_overlays(
@@ -37,7 +38,7 @@ def test_the_phantom_gives_the_verdict_and_two_different_overlays(
 ):
     page = open_page(server.url)
     steps.read_scan(page, picture)
-    assert_shows(page, model.predict(picture))
+    assert_shows(page, model, picture)
     for caveat in CAVEATS:
         expect(page.locator(".cf-caveats")).to_contain_text(caveat)
 
@@ -63,5 +64,6 @@ def test_python_the_command_and_the_api_agree(server, model, picture):
 
     assert answer["verdict"] == line["verdict"] == prediction.verdict
     np.testing.assert_allclose([answer["p_covid"], line["p_covid"]], prediction.p_covid, atol=1e-6)
-    del line["file"]
+    del line["file"], line["scan"]
+    assert answer["warnings"] == line.pop("warnings")
     assert {key: answer[key] for key in line} == pytest.approx(line, abs=1e-6)
