@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from covfuse.errors import InputError
 from covfuse.model.series import SliceResult, score_series
 from covfuse.reports.overlay import quantise
+from covfuse.reports.summary import summarise
+from covfuse.reports.wording import edges
 from covfuse.review.setup.cases import (
     case_sources,
     cases_by_patient,
@@ -97,7 +99,7 @@ def prepare_session(
         folder.mkdir()
         cases = []
         for order, series in enumerate(found):
-            file, result = _score_and_store(
+            file, result, has_known_sides = _score_and_store(
                 folder, model, series, lambda: on_slice(next(progress), total)
             )
             case = Case(
@@ -106,7 +108,7 @@ def prepare_session(
                 slices=len(series),
                 rows=series.frames[0].shape[0],
                 columns=series.frames[0].shape[1],
-                is_oriented=series.frames[0].is_oriented,
+                is_oriented=has_known_sides,
                 is_whole_series=_is_whole(series),
                 source=sources[order],
                 upload_order=order,
@@ -149,8 +151,8 @@ def create_session(
 
 def _score_and_store(
     folder: Path, model: Model, series: Series, after_slice: Callable[[], None]
-) -> tuple[str, ModelResult]:
-    """Scores a case, once and for good. Returns the name of the case file in `folder`."""
+) -> tuple[str, ModelResult, bool]:
+    """Returns the name of its file in `folder`, the result, and whether its sides are known."""
     positions = series.positions_mm
 
     def store(result: SliceResult) -> None:
@@ -162,18 +164,19 @@ def _score_and_store(
     with write_case(folder) as writer:
         # No text from a path may reach a reader.
         result = score_series(model, series.labelled(""), store)
-        thresholds = model.info.thresholds
+        summary = summarise(result)
         stored = ModelResult(
             verdict=result.verdict,
             p_covid=result.p_covid,
             reason=result.reason,
-            thresholds=(thresholds.low, thresholds.high),
-            warnings=result.warnings,
+            headline=summary.headline,
+            thresholds=tuple(edges(summary.band)),
+            warnings=summary.remarks,
             key_slices=result.key_slices,
             slice_p_covid=tuple(each.p_covid for each in result.slices),
         )
         writer.add_model_result(stored)
-    return writer.name, stored
+    return writer.name, stored, result.has_known_sides
 
 
 def _patients(groups: Iterable[list[int]], truth: Truth) -> dict[int, str]:

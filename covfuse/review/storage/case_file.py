@@ -39,6 +39,8 @@ class ModelResult(Value):
     verdict: Verdict
     p_covid: Share | None
     reason: str | None
+    headline: str | None = None
+    """Format 1 has none: there the verdict says all."""
     thresholds: tuple[Share, ...] = ()
     """So that the probability is never shown rounded across one."""
     warnings: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from covfuse.ui.viewer_messages import encode_maps, encode_pixels
 
 def model_payload(result: ModelResult) -> dict[str, Any]:
     return result.model_dump(exclude={"reason"}) | {
-        "headline": HEADLINES[result.verdict],
+        "headline": result.headline or HEADLINES[result.verdict],
         "meaning": result.reason or MEANINGS[result.verdict],
         "percent": None if result.p_covid is None else percent(result.p_covid, result.thresholds),
         "has_maps": result.has_maps,

@@ -9,14 +9,12 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 
 from covfuse.errors import InputError
 from covfuse.hosting.owner import check_owner_key
 from covfuse.model.model import Model
 from covfuse.review.setup.create import Plan, prepare_session
 from covfuse.review.storage.archive import import_archive
-from covfuse.review.validation import Value
 from covfuse.scans.series import Series
 from covfuse.ui.review.links import Key, Links
 from covfuse.ui.review.preparation import Preparation, Preparations
@@ -29,8 +27,9 @@ LendScans = Callable[[Request, list[int]], AbstractContextManager[Sequence[Serie
 """Gives scans of the request's worklist, by their numbers, and keeps their files meanwhile."""
 
 
-class Selection(Value):
-    numbers: Annotated[list[int], Field(min_length=1)]
+class PagePlan(Plan):
+    worklist_scans: tuple[int, ...] = ()
+    """The numbers of scans in the worklist, which are then the cases in place of an upload."""
 
 
 def setup_routes(links: Links, model: Model, lend_scans: LendScans | None) -> APIRouter:
@@ -64,22 +63,17 @@ def setup_routes(links: Links, model: Model, lend_scans: LendScans | None) -> AP
 
     @router.post("/sessions/plan")
     async def make(request: Request, preparation: Ticketed) -> None:
-        """Takes the field `plan`, and the truth table if there is one.
-
-        With the field `worklist_scans`, those scans of the worklist are the cases.
-        """
+        """Takes the field `plan`, and the truth table if there is one."""
         preparation.count()
         received = await receive_files(request, preparation.uploads / "truth")
-        plan = Plan.parse(received.fields.get("plan", "{}"))
-        plan.reader_records()
+        plan = PagePlan.parse(received.fields.get("plan", "{}"))
+        plan.reader_records()  # Refused now, not after a wait for the scoring.
         table = next(iter(received.files), None)
         with ExitStack() as borrowed:
             scans: Path | Sequence[Series] = preparation.uploads / "scans"
-            if lend_scans and (chosen := received.fields.get("worklist_scans")):
-                numbers = Selection.parse(f'{{"numbers": {chosen}}}').numbers
-                scans = await run_in_threadpool(
-                    borrowed.enter_context, lend_scans(request, numbers)
-                )
+            if lend_scans and plan.worklist_scans:
+                lent = lend_scans(request, list(plan.worklist_scans))
+                scans = await run_in_threadpool(borrowed.enter_context, lent)
             elif not preparation.files:
                 raise InputError("Add the cases: files, a folder or a ZIP.")
             work = partial(prepare_session, model, plan, scans, table)

@@ -80,3 +80,10 @@ def delay_requests(page, milliseconds):
     network.send("Network.enable")
     unlimited = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
     network.send("Network.emulateNetworkConditions", unlimited | {"latency": milliseconds})
+
+
+def read_unassisted(page, cases, keys):
+    for done in range(1, cases + 1):
+        wait_for_case(page, "before")
+        page.keyboard.type(keys)
+        expect_progress(page, done, cases)

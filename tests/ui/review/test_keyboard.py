@@ -27,7 +27,7 @@ def test_rating_maps_that_are_not_there_keeps_the_read(start, scripted):
     wait_for_case(reader, "before")
     reader.keyboard.type("110\n")
     wait_for_case(reader, "after")
-    expect(reader.get_by_text("Not scored", exact=True)).to_be_in_viewport(ratio=1)
+    expect(reader.locator(".rv-model")).to_be_in_viewport(ratio=1)
     reader.keyboard.type("v43")
     expect(notice(reader)).to_contain_text("no maps to rate")
     reader.keyboard.press("Enter")

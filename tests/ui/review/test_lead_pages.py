@@ -8,12 +8,11 @@ from tests.ui.review.pages import (
     click,
     confirm,
     delay_requests,
-    expect_progress,
     go,
     make_session,
+    read_unassisted,
     rows_of,
     saved,
-    wait_for_case,
 )
 
 
@@ -52,10 +51,7 @@ def test_a_later_table_shows_what_it_would_change_and_then_what_it_did(page, sca
 
 def test_no_consensus_and_no_export_is_dropped(start):
     lead, reader = start(2, "Unassisted")
-    for done in (1, 2):
-        wait_for_case(reader, "before")
-        reader.keyboard.type("110\n")
-        expect_progress(reader, done, 2)
+    read_unassisted(reader, 2, "110\n")
     go(lead, "Results")
     go(lead, "Case 001")
     lead.get_by_role("radio", name="Equivocal").click()
@@ -84,10 +80,7 @@ def test_someone_reading_alone_reaches_the_results_from_their_link_in_a_new_tab(
     page.get_by_role("radio", name="Unassisted").check()
     (link,) = make_session(page, class_folders(tmp_path / "two", each=1), lead_reads=True)
     page = open_page(link)
-    for done in (1, 2):
-        wait_for_case(page, "before")
-        page.keyboard.type("480\n")
-        expect_progress(page, done, 2)
+    read_unassisted(page, 2, "480\n")
     go(page, "See the results")
     click(page, "End my reading and open it")
     expect(page.get_by_role("group", name="Accuracy without the model")).to_be_visible()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.review.sessions import volume
 from tests.ui import steps
 from tests.ui.review.pages import (
     click,
@@ -12,6 +13,8 @@ from tests.ui.review.pages import (
     go,
     lock_blinded,
     lock_final,
+    make_session,
+    read_unassisted,
     stored_reads,
     wait_for_case,
 )
@@ -72,10 +75,7 @@ def test_a_crop_under_a_reader_moves_neither_their_mark_nor_the_maps(start):
 
 def test_an_unassisted_reader_gives_one_read_and_never_sees_the_model(start):
     lead, reader = start(2, "Unassisted")
-    for done in (1, 2):
-        wait_for_case(reader, "before")
-        reader.keyboard.type("480\n")
-        expect_progress(reader, done, 2)
+    read_unassisted(reader, 2, "480\n")
     expect(reader.locator(".rv-locked")).to_contain_text("CO-RADS 4")
     expect(reader.locator(".rv .cf-viewer")).to_have_attribute("data-panes", "1")
     expect(reader.locator(".rv-model")).to_have_count(0)
@@ -147,3 +147,18 @@ def test_a_reload_comes_back_to_the_case_and_the_correction_that_were_open(start
     reader.reload()
     expect(reader.get_by_label("Reason for the correction")).to_be_visible()
     expect(reader.get_by_label("Likelihood of COVID")).to_have_value("20")
+
+
+def test_every_lobes_grade_fits_its_field(scripted, open_page, tmp_path):
+    lead = open_page(f"{scripted.url}#review")
+    (link,) = make_session(lead, volume(tmp_path / "in" / "chest.nii").parent, ["Reader 1"])
+    reader = open_page(link)
+    wait_for_case(reader, "before")
+    reader.keyboard.type("t32104")
+    expect(reader.get_by_text("10 of 25")).to_be_visible()
+    spare_px = """(select) => {
+        const given = select.offsetWidth;
+        Object.assign(select.style, { width: "max-content", maxWidth: "none" });
+        return given - select.offsetWidth;
+    }"""
+    assert reader.get_by_label("Right upper").evaluate(spare_px) >= 0

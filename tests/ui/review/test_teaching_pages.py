@@ -51,6 +51,7 @@ def test_a_resident_learns_the_answer_ends_beside_the_model_and_replays_a_miss(t
         cells = page.get_by_role("row", name=name).get_by_role("cell")
         expect(cells).to_have_text([name, "1 of 1 (100%)", "0 of 1 (0%)", "1 of 2 (50%)"])
 
+    expect(page.get_by_role("button", name="Replay your miss")).to_be_in_viewport(ratio=1)
     click(page, "Replay your miss")
     wait_for_case(page, "teaching")
     page.reload()

@@ -54,8 +54,10 @@ export class Choice {
   /** Chooses the answer with this label. Returns whether there is one. */
   pick(label) {
     const option = this.#options.find((each) => each[1] === label);
-    if (option) this.value = option[0];
-    return Boolean(option);
+    if (!option) return false;
+    this.value = option[0];
+    if (this.element.contains(document.activeElement)) this.focus();
+    return true;
   }
 
   get #chosen() {

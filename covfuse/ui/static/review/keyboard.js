@@ -7,6 +7,8 @@ const TEXT_FIELD = "textarea, input[type=text]";
 const HELD_KEYS = ["Enter", "Escape", "Tab", "Backspace", "Delete"];
 const VIEWER_KEY = /^(Arrow|Page|Home$|End$)/;
 const NUMBER_KEY = /^([\d.,%]|Arrow(Left|Right)|Home|End|Backspace|Delete)$/;
+/** X is the viewer's key for the mark. */
+const ANSWER_KEY = /[\dx]/;
 const GO_ON = "Press Esc to go on.";
 const TOO_SOON = "Keys typed while the page was changing were not used.";
 
@@ -85,9 +87,16 @@ export class Keyboard {
     while (["Enter", "Escape"].includes(held[0]?.key)) held.shift();
     this.#reset();
     for (const event of held) {
-      const isSafe = outcome === "same case" || (outcome !== "failed" && "<>".includes(event.key));
+      const isSafe = outcome === "same case" || (outcome !== "failed" && this.#onlyLooks(event));
       if (!isSafe || !this.#hasFocus || !this.#retype(event)) return this.halt(TOO_SOON);
     }
+  }
+
+  /** Whether a key changes nothing but what is on show. */
+  #onlyLooks(event) {
+    const name = event.key.toLowerCase();
+    if (Object.hasOwn(this.#commands, name)) return "<>?".includes(name);
+    return isCharacter(event) && !ANSWER_KEY.test(name);
   }
 
   get #hasFocus() {

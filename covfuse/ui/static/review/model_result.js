@@ -22,7 +22,9 @@ export function modelPanel(result, viewer, ...more) {
       percent && el("span", {}, `Probability of COVID ${percent}`),
     ),
     hint([...new Set([meaning, ...warnings])].join(" ")),
-    key_slices.length > 0 && row(hint("Key slices"), key_slices.map(keySlice)),
+    slice_p_covid.length > 1 &&
+      key_slices.length > 0 &&
+      row(hint("Key slices"), key_slices.map(keySlice)),
     more,
   );
 }

@@ -8,11 +8,7 @@ export const MODES = [
   ],
   ["unassisted", "Unassisted", "Readers never see the model."],
   ["assisted", "Assisted from the start", "Readers see the model with each case."],
-  [
-    "teaching",
-    "Teaching",
-    "Each locked read shows the truth, your lesson and the model. Needs the truth.",
-  ],
+  ["teaching", "Teaching", "A locked read shows the truth, your lesson and the model."],
 ];
 
 export const CORADS = [

@@ -57,6 +57,7 @@ class Reading {
   #score = null;
   #isReplaying = false;
   #flagSlot = el("span");
+  #modelSlot = el("div", { className: "rv-model-slot" });
   #scoreSlot = el("strong", { id: "review-score" });
   #banner = el("div", { role: "status", className: "rv-banner" });
 
@@ -73,7 +74,7 @@ class Reading {
     this.#images = new CaseImages(routes, this.viewer);
     this.#keyboard = new Keyboard(page, this, readingCommands(this), signal);
     this.#worklist = new Worklist(session.cases, (item) => this.#run(() => this.#open(item)));
-    stage.append(this.#worklist.element);
+    stage.append(this.#modelSlot, this.#worklist.element);
     replace(
       page,
       el(
@@ -305,6 +306,9 @@ class Reading {
     else if (feedback?.lesson?.mark) showMark(viewer, feedback.lesson.mark);
     else viewer.mark = latest?.answer.mark ?? null;
     viewer.editable = Boolean(entry);
+    // Three pictures in a row leave room under them. A single one fills the window's height.
+    const panel = model && modelPanel(model, viewer);
+    replace(this.#modelSlot, model?.has_maps && panel);
     const goOn = feedback && this.#next() && (this.#isReplaying ? "Next miss" : "Next case");
     replace(
       this.#side,
@@ -317,7 +321,7 @@ class Reading {
         !has_ended && replace(this.#flagSlot, this.#flagButton()),
       ),
       feedback && feedbackPanel(feedback, latest.answer, viewer),
-      model && modelPanel(model, viewer),
+      !model?.has_maps && panel,
       lockedReads(
         reads,
         mode,
@@ -383,13 +387,12 @@ class Reading {
       const first = this.#worklist.after().find(({ number }) => this.#isMissed(number));
       this.#run(() => this.#open(first, REPLAY));
     };
-    const showsScore = this.#isTeaching && text && !this.form;
-    replace(
-      this.#banner,
-      text &&
-        !(this.#isReplaying && this.form) &&
-        el("div", { className: "cf-notice" }, row(el("span", {}, text), results)),
-    );
-    if (showsScore) this.#side.append(finalScore(this.#score, !has_ended && replay));
+    const isFinal = this.#isTeaching && !this.form && !this.#next();
+    const notice =
+      !this.#isReplaying &&
+      el("div", { className: "cf-notice" }, row(el("span", {}, text), results));
+    const summary = isFinal && finalScore(this.#score, !has_ended && replay);
+    replace(this.#banner, text && [notice, summary]);
+    if (text && summary) summary.scrollIntoView({ block: "nearest" });
   }
 }
