@@ -40,4 +40,14 @@ async function scrollThrough(count) {
   return steps;
 }
 
-Object.assign(window, { moments, scrollThrough });
+/** Sorts the worklist by a column. Resolves to the milliseconds until that is painted. */
+async function sortBy(column) {
+  const started = performance.now();
+  /** @type {NodeListOf<HTMLElement>} */
+  const headers = document.querySelectorAll("#worklist [role=columnheader] button");
+  headers[column].click();
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  return performance.now() - started;
+}
+
+Object.assign(window, { moments, scrollThrough, sortBy });

@@ -45,6 +45,12 @@ def read(page: Page, files: Sequence[Path]) -> dict[str, float]:
     return page.evaluate("moments")
 
 
+def close(page: Page) -> None:
+    """Or the next scan would be timed by this one's pictures."""
+    page.click("#scan-close")
+    page.wait_for_selector(".cf-reading[data-state=empty]")
+
+
 def report(what: str, *milliseconds: float) -> None:
     worst = f" (worst {max(milliseconds):.0f})" if len(milliseconds) > 1 else ""
     print(f"{what:58} {statistics.median(milliseconds):7.0f} ms{worst}")
@@ -57,6 +63,7 @@ def time_slices(page: Page, answered: list[float], folder: Path, repeats: int) -
         moments = read(page, [folder / "slice.png"])
         whole.append(moments["overlay"] - moments["picked"])
         after_answer.append(moments["overlay"] - answered[-1])
+        close(page)
     report("Slice: picked to painted overlay", *whole)
     report("Slice: model's answer to painted overlay", *after_answer)
 
@@ -77,12 +84,37 @@ def time_series(page: Page, answered: list[float], files: Sequence[Path]) -> Non
         with page.expect_download():
             page.get_by_role("button", name=button).click()
         report(f"{name}: {button} download", 1000 * (time.perf_counter() - started))
+    close(page)
+
+
+def time_worklist(page: Page, folder: Path, count: int) -> None:
+    pictures = [
+        phantom_slice(diseased=seed % 2 == 1, seed=seed, size=256).picture() for seed in range(8)
+    ]
+    folder.mkdir()
+    for number in range(count):
+        # With no number that counts up, they are not taken for one scan.
+        pictures[number % 8].save(
+            folder / f"{number:x}{'xy'[number % 2]}z{number}.png", compress_level=1
+        )
+    started = time.perf_counter()
+    page.set_input_files("#scan-folder", folder)
+    page.wait_for_function(
+        f"document.querySelectorAll('#worklist [role=row]').length > {count}", polling=100
+    )
+    report(f"{count} scans: picked to listed", 1000 * (time.perf_counter() - started))
+    page.wait_for_function(
+        "!document.querySelector('#worklist-tally').textContent.includes('to go')", polling=200
+    )
+    report(f"{count} scans: picked to all scored", 1000 * (time.perf_counter() - started))
+    report(f"{count} scans: sorting", *(page.evaluate("(n) => sortBy(n)", n) for n in (2, 2, 4, 0)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=Path, help="a folder of DICOM files to time as well")
     parser.add_argument("--slices", type=int, default=500, help="in the synthetic series")
+    parser.add_argument("--scans", type=int, default=1000, help="in the worklist")
     parser.add_argument("--repeats", type=int, default=20)
     args = parser.parse_args()
     warm_up()
@@ -102,6 +134,7 @@ def main() -> None:
             if args.series:
                 time_series(page, answered, sorted(args.series.iterdir()))
             time_series(page, answered, [write_series(Path(name, "series.nii"), args.slices)])
+            time_worklist(page, Path(name, "worklist"), args.scans)
             browser.close()
 
 

@@ -12,17 +12,15 @@ from covfuse.ui.about import build_about_tab
 from covfuse.ui.review.tab import build_review_tab
 from covfuse.ui.scan.examples import Example
 from covfuse.ui.scan.predict_api import add_predict_api
-from covfuse.ui.scan.scoring import Scorer
-from covfuse.ui.scan.store import UploadStore
+from covfuse.ui.scan.store import WorklistStore
 from covfuse.ui.scan.tab import build_reading_tab
 from covfuse.ui.widget import render, widget
 
 
 def build_page(
-    model: Model, store: UploadStore, examples: Sequence[Example], has_sign_in: bool
+    model: Model, store: WorklistStore, examples: Sequence[Example], has_sign_in: bool
 ) -> tuple[gr.Blocks, dict[str, APIRouter]]:
     """The page, and the routes that its tabs call, by prefix."""
-    scorer = Scorer(model)
     routers = {}
     with gr.Blocks(title="covfuse", analytics_enabled=False, fill_width=True) as page:
         heading = render(
@@ -35,10 +33,10 @@ def build_page(
         widget("static/heading.js", heading)
         with gr.Tabs(overflow_behavior="wrap"):
             with gr.Tab("Read a scan", id="read"):
-                routers["/reading"] = build_reading_tab(scorer, store, examples)
+                routers["/reading"] = build_reading_tab(model, store, examples)
             with gr.Tab("Review sessions", id="review"):
-                routers["/review"] = build_review_tab(model)
+                routers["/review"] = build_review_tab(model, store.lend)
             with gr.Tab("About the model", id="about"):
                 routers["/about"] = build_about_tab(model)
-        add_predict_api(scorer, store)
+        add_predict_api(model, store)
     return page, routers

@@ -1,10 +1,12 @@
-"""Pixels and maps as the viewer receives them. static/viewer/frames.js is the other end.
+"""Pixels and maps as the viewer receives them. static/viewer/messages.js is the other end.
 
 A message is one zlib stream: the length of a JSON header, the header, then planes of bytes.
 The header's `kept` is the part of the uploaded image that the planes cover. A case can be cropped
 between two requests, so each message says it for itself.
 """
 
+import base64
+import io
 import json
 import struct
 import zlib
@@ -13,9 +15,11 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from covfuse.model.prediction import BACKBONE_TITLES, VISIBLE_EVIDENCE
 from covfuse.reports import overlay
+from covfuse.reports.panels import fitted_grey
 from covfuse.review.storage.records import Region
 from covfuse.scans.slice import Slice
 from covfuse.scans.window import LUNG_WINDOW, MEDIASTINUM_WINDOW, default_window
@@ -56,6 +60,13 @@ def encode_maps(maps: Mapping[str, np.ndarray], kept: Region = _UNCROPPED) -> by
     planes = (overlay.quantise(_resized(heat, (rows, columns))) for heat in maps.values())
     header = {"rows": rows, "columns": columns, "backbones": list(maps), "kept": kept.model_dump()}
     return _message(header, planes)
+
+
+def thumbnail_url(scan: Slice, side_px: int) -> str:
+    """The picture itself as a URL, since one that led to the server would need the key in it."""
+    buffer = io.BytesIO()
+    Image.fromarray(fitted_grey(scan, side_px)).save(buffer, "JPEG", quality=80, optimize=True)
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def display_settings() -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 import gradio as gr
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from covfuse.ui.server.gradio_internals import declared_events
+
 ROUTES_PREFIX = "covfuse"
 
 _TEMPLATES = Environment(
@@ -31,7 +33,7 @@ def widget(module: str, html: str = "", events: Sequence[str] = (), **settings: 
         html,
         apply_default_css=False,
         js_on_load=(
-            f"/* Gradio finds custom events by their quoted names: {json.dumps(list(events))} */"
+            f"{declared_events(events)}"
             f"import({url}).then(({{ mount }}) => mount(element, {json.dumps(settings)}, trigger));"
         ),
     )

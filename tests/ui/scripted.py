@@ -49,6 +49,7 @@ class ScriptedModel:
     def reset(self):
         self.p_covid = lambda scan: 0.9
         self.backbones = {"vgg16": 0.8, "resnet50": 0.7}
+        self.changes = {}  # further fields of each prediction
         self.hold_at = None
         self.held = 0
         self.runs = []  # the slices of each call; an earlier test's upload may add a short one
@@ -78,4 +79,5 @@ class ScriptedModel:
                 right_lung=LungArea(1000, 300),
                 left_lung=LungArea(1000, 100),
                 heat=_heat(),
+                **self.changes,
             )

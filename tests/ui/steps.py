@@ -2,6 +2,7 @@
 
 import base64
 import io
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
@@ -23,9 +24,26 @@ def wait_for_verdict(page):
 
 
 def read_scan(page, *paths):
-    """Uploads files, and returns the verdict once the overlays are painted."""
-    choose(page, *paths)
+    """Uploads files, and returns the first new scan's verdict once its overlays are painted."""
+    with opening_another(page):
+        choose(page, *paths)
     return wait_for_verdict(page)
+
+
+@contextmanager
+def opening_another(page):
+    before = page.locator("#scan-label").text_content()
+    yield
+    expect(page.locator("#scan-label")).not_to_have_text(before)
+
+
+def row(page, number):
+    return page.locator(f"#worklist-scan-{number}")
+
+
+def select_scans(page, *numbers):
+    for number in numbers:
+        row(page, number).get_by_role("checkbox").check()
 
 
 def expect_slice(page, index):
@@ -63,3 +81,10 @@ def sign_in(page, name, password):
     page.locator("input[type=text]").fill(name)
     page.locator("input[type=password]").fill(password)
     page.get_by_role("button", name="Login").click()
+
+
+def call_predict(http, path):
+    """/predict as docs/http-api.md does it with curl."""
+    file = {"path": path, "meta": {"_type": "gradio.FileData"}}
+    event = http.post("gradio_api/call/predict", json={"data": [file]}).json()["event_id"]
+    return http.get(f"gradio_api/call/predict/{event}").text

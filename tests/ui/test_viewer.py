@@ -75,7 +75,7 @@ def test_it_scrolls_through_every_slice_without_the_server(page):
     steps.expect_slice(page, 12)
     assert greys(page)[0] == pytest.approx(127.5 + 255 * (-780 + 600) / 1500, abs=1)
     page.keyboard.press("Space")
-    page.wait_for_selector(".cf-viewer[data-slice='2']")
+    page.wait_for_function("document.querySelector('.cf-viewer').dataset.slice === '2'")
     page.keyboard.press("Space")
     expect(page.get_by_role("button", name="Cine")).to_have_attribute("aria-pressed", "false")
 
@@ -125,9 +125,37 @@ def test_a_slice_that_did_not_load_is_never_shown_as_another(scripted, open_page
     expect(page.locator("[data-pane=original]")).to_contain_text("can't be reached")
     assert not steps.painted(page).any()
     page.unroute("**/pixels/23")
-    page.keyboard.press("ArrowUp")
-    page.keyboard.press("ArrowDown")
     steps.expect_slice(page, 23)
+
+
+def test_a_single_slice_leaves_the_scrolling_keys_to_the_page(scripted, open_page, files):
+    page = open_page(scripted.url, viewport={"width": 1000, "height": 400})
+    steps.read_scan(page, files[0])
+    for key in ("PageDown", "Space"):
+        page.evaluate("scrollTo(0, 0)")
+        page.keyboard.press(key)
+        page.wait_for_function("scrollY > 100")
+
+
+def test_a_finger_that_scrolls_the_page_leaves_the_window_alone(scripted, open_page, files):
+    page = open_page(scripted.url, viewport={"width": 390, "height": 700}, has_touch=True)
+    steps.read_scan(page, files[0])
+    devtools = page.context.new_cdp_session(page)
+
+    def window_after_swipe(across, down):
+        steps.canvas(page).scroll_into_view_if_needed()
+        box = steps.canvas(page).bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for step in range(13):
+            point = {"x": x + across * step, "y": y + down * step}
+            kind = "touchMove" if step else "touchStart"
+            devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        steps.settle(page)
+        return page.inner_text("[data-pane=original] .cf-pane-readout").split()[1:4:2]
+
+    assert window_after_swipe(1, -6) == ["1500", "-600"]
+    assert int(window_after_swipe(6, 0)[0]) > 1500
 
 
 def test_tab_reaches_every_control_and_enter_presses_it(page):

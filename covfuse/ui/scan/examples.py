@@ -1,22 +1,19 @@
 """Scans to click on. They are files, read and scored as any upload is."""
 
-import base64
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import nibabel
 import numpy as np
-from PIL import Image
 
 from covfuse.errors import InputError
 from covfuse.scans.phantom import phantom_slice, phantom_volume
 from covfuse.scans.slice import Slice
 from covfuse.scans.upload import read_upload
-from covfuse.scans.window import display_grey
+from covfuse.ui.viewer_messages import thumbnail_url
 
 MAX_EXAMPLES = 12
 THUMBNAIL_PX = 192
@@ -29,6 +26,7 @@ class Example:
     thumbnail_url: str
     source: Callable[[Path], Path]
     """Gives the file or folder to read. It may write it into the folder that it is given."""
+    hides_paths: bool = False
 
 
 def phantom_examples() -> list[Example]:
@@ -36,7 +34,7 @@ def phantom_examples() -> list[Example]:
         position_mm = -40 if is_series else 0
         preview = phantom_slice(diseased=diseased, position_mm=position_mm, size=THUMBNAIL_PX)
         write = partial(_write_phantom, f"Synthetic phantom, {title.lower()}", diseased, is_series)
-        return Example(title, "Synthetic phantom", _thumbnail_url(preview.scan), write)
+        return Example(title, "Synthetic phantom", thumbnail_url(preview.scan, THUMBNAIL_PX), write)
 
     return [
         example("Ground-glass", diseased=True, is_series=False),
@@ -49,22 +47,25 @@ def folder_examples(folder: Path) -> list[Example]:
     """The folder's first readable entries: each is a slice, a volume, an archive or a folder."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give --examples a folder of scans.")
-    readable = filter(None, map(_file_example, sorted(folder.iterdir())))
+    readable = filter(None, map(_file_example, sorted(folder.iterdir()), count(1)))
     examples = list(islice(readable, MAX_EXAMPLES))
     if not examples:
         raise InputError(f"{folder} holds no scan that can be read. Choose another folder.")
     return examples
 
 
-def _file_example(path: Path) -> Example | None:
+def _file_example(path: Path, number: int) -> Example | None:
+    """Visitors did not send these files, so they see no path where a header names a patient."""
     try:
         with read_upload(path) as upload:
             series = upload.series[0]
+            has_patient = any(each.patient for each in upload.series)
             return Example(
-                path.name,
+                f"Example {number}" if has_patient else path.name,
                 "One slice" if len(series) == 1 else f"{len(series)} slices",
-                _thumbnail_url(series.read(len(series) // 2)),
+                thumbnail_url(series.read(len(series) // 2), THUMBNAIL_PX),
                 lambda _: path,
+                has_patient,
             )
     except InputError:
         return None
@@ -94,11 +95,3 @@ def nifti_bytes(scans: Sequence[Slice]) -> bytes:
     affine[2, 3] = positions_mm[0]
     volume = np.stack([scan.pixels.T for scan in scans], axis=-1)
     return nibabel.Nifti1Image(volume, affine).to_bytes()
-
-
-def _thumbnail_url(scan: Slice) -> str:
-    picture = Image.fromarray(display_grey(scan))
-    picture.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=85)
-    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

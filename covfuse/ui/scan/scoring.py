@@ -1,10 +1,13 @@
 """Scores series in the background, where the page can watch and cancel them."""
 
 import asyncio
+import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import Context
 from functools import partial
 from typing import Literal
 
@@ -33,6 +36,7 @@ class Scoring:
         self.result: SeriesPrediction | None = None
         self.failure: str | None = None
         self._lock = threading.Lock()
+        self._ended = threading.Event()
         self._watchers: set[Callable[[], object]] = set()
 
     @property
@@ -54,8 +58,14 @@ class Scoring:
         with self._lock:
             if self.is_active:
                 self.result, self.failure, self.state = result, failure, state
+        self._ended.set()
         for watcher in self._watchers.copy():
             watcher()
+
+    def wait(self) -> SeriesPrediction | None:
+        """Blocks until it has ended."""
+        self._ended.wait()
+        return self.result
 
     async def wait_for_news(self, slices_seen: int, timeout_s: float) -> None:
         """Returns at once when the scoring ends, and otherwise lets a few slices gather."""
@@ -77,29 +87,27 @@ class Scorer:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._slice_lane = threading.Semaphore(SLICES_AT_ONCE)
-        self._series_lane = threading.Semaphore(SERIES_AT_ONCE)
+        self._slice_lane = ThreadPoolExecutor(SLICES_AT_ONCE, "covfuse-slice")
+        self._series_lane = ThreadPoolExecutor(SERIES_AT_ONCE, "covfuse-series")
 
-    def run(self, scoring: Scoring) -> None:
-        """Blocks until the scoring has ended. On ZeroGPU, call it from a Gradio event."""
-        with self._slice_lane if len(scoring.series) == 1 else self._series_lane:
-            if not scoring.begin():
-                return
-            try:
-                self._score(scoring)
-            except InputError as error:
-                scoring.end("failed", failure=str(error))
-            except Exception:
-                # Cancelling deletes files that a decoder may still be reading.
-                if scoring.is_active:
-                    scoring.end("failed", failure="Scoring failed on the server. Try again.")
-                    raise
+    def submit(self, scoring: Scoring, context: Context) -> Future[None]:
+        """ZeroGPU finds whose quota to use in the `context` of a Gradio event."""
+        lane = self._slice_lane if len(scoring.series) == 1 else self._series_lane
+        return lane.submit(context.copy().run, self._run, scoring)
 
-    def _score(self, scoring: Scoring) -> None:
+    def _run(self, scoring: Scoring) -> None:
         def note(result: SliceResult) -> None:
             if not scoring.is_active:
-                raise asyncio.CancelledError
+                raise CancelledError
             scoring.predictions.append(result.prediction)
 
-        with suppress(asyncio.CancelledError):
+        if not scoring.begin():
+            return
+        try:
             scoring.end("done", score_series(self.model, scoring.series, note))
+        except InputError as error:
+            scoring.end("failed", failure=str(error))
+        except Exception:
+            if scoring.is_active:  # else it was cancelled, and its files may be gone
+                logging.getLogger(__name__).exception("Scoring failed")
+                scoring.end("failed", failure="Scoring failed on the server. Try again.")

@@ -1,127 +1,142 @@
-"""Holds each upload for its sender alone, for a stated time."""
+"""Holds each worklist for its own page and account alone, for a stated time."""
 
-import secrets
-import shutil
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from http import HTTPStatus
-from pathlib import Path
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 
-from covfuse.scans.upload import Upload
-from covfuse.ui.scan.scoring import Scoring
+from covfuse.scans.series import Series
+from covfuse.ui.scan.scoring import Scorer
+from covfuse.ui.scan.worklist import Arrival, Scan, Worklist
+from covfuse.ui.server.gradio_internals import Account
+from covfuse.ui.server.guard import account_of
 
 KEEP_MINUTES = 60
-KEEP_UNUSED_MINUTES = 10
+"""After its last use."""
+KEEP_LEFT_MINUTES = 5
+"""After its page has gone, which may be only to reload."""
+KEEP_UNCALLED_MINUTES = 10
 MAX_HELD = 500
 VISITOR_MAX_BUSY = 3
 VISITOR_MAX_HELD = 10
-GONE = f"This upload is no longer here: uploads are kept for {KEEP_MINUTES} minutes. Send it again."
+GONE = (
+    f"These scans are no longer here. They are deleted at sign-out, {KEEP_MINUTES} minutes after "
+    "their last use, and when the server stops."
+)
 
 
-class HeldUpload:
-    """Its `key` is the only way to it. The key is never in a URL, where logs would keep it."""
-
-    def __init__(self, visitor: str) -> None:
-        self.key = secrets.token_hex(16)
-        self.visitor = visitor
-        self.folder = Path(tempfile.gettempdir(), self.key)
-        self.folder.mkdir(mode=0o700, parents=True)
-        self.arrived: float | None = None
-        self.awaiting_call: list[Path] = []
-        """The file of a `/predict` call, until the call takes it."""
-        self.upload: Upload | None = None
-        self.scorings: dict[int, Scoring] = {}
-
-    @property
-    def is_busy(self) -> bool:
-        """On its way in, or waiting for the model, or being scored."""
-        return self.upload is None or any(s.is_active for s in list(self.scorings.values()))
-
-    def start_scoring(self, number: int) -> Scoring:
-        """One series at a time, so that an upload takes one place in the queue."""
-        assert self.upload
-        known = self.scorings.get(number)
-        if known is None or known.state in ("cancelled", "failed"):
-            self.cancel_scoring()
-            self.scorings[number] = Scoring(self.upload.series[number])
-        return self.scorings[number]
-
-    def cancel_scoring(self) -> None:
-        for scoring in list(self.scorings.values()):
-            scoring.end("cancelled")
-
-    def erase(self) -> None:
-        self.cancel_scoring()
-        if self.upload:
-            self.upload.close()
-        shutil.rmtree(self.folder, ignore_errors=True)
-
-
-class UploadStore:
-    def __init__(self, limits_visitors: bool, clock: Callable[[], float] = time.time) -> None:
+class WorklistStore:
+    def __init__(
+        self, scorer: Scorer, limits_visitors: bool, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.scorer = scorer
         self._limits_visitors = limits_visitors
         self._clock = clock
         self._lock = threading.RLock()
-        self._held: dict[str, HeldUpload] = {}
+        self._held: dict[str, Worklist] = {}
 
-    @contextmanager
-    def receiving(self, visitor: str) -> Iterator[HeldUpload]:
-        """A place for a new upload, deleted again if filling it fails."""
+    def open(self, visitor: str, account: Account) -> Worklist:
         with self._lock:
-            self._make_room(list(self._held.values()), MAX_HELD)
+            self._check_turn(visitor)
+            self._make_room(self._all(), MAX_HELD)
             if self._limits_visitors:
-                self._check_turn(visitor)
-                self._make_room(self._uploads_of(visitor), VISITOR_MAX_HELD)
-            held = HeldUpload(visitor)
-            self._held[held.key] = held
-        try:
-            yield held
-        except BaseException:
-            self.delete(held)
-            raise
-        held.arrived = self._clock()
+                self._make_room(self._of_visitor(visitor), VISITOR_MAX_HELD)
+            worklist = Worklist(self.scorer, visitor, account, self._clock)
+            self._held[worklist.key] = worklist
+            return worklist
 
-    def queue(self, held: HeldUpload, number: int) -> Scoring:
-        """Start scoring one of an upload's series, if its sender has a place left."""
+    def find(self, key: str, account_name: str) -> Worklist | None:
+        worklist = self._held.get(key)
+        return worklist if worklist and worklist.account.name == account_name else None
+
+    def of_request(self, request: Request) -> Worklist:
+        worklist = self.find(request.headers.get("X-Worklist-Key", ""), account_of(request).name)
+        if worklist is None:
+            raise HTTPException(HTTPStatus.GONE, GONE)
+        worklist.left_at = None
+        return worklist
+
+    async def requested(self, request: Request) -> Worklist:
+        """As a route's dependency, which would otherwise wait for a thread."""
+        return self.of_request(request)
+
+    def lend(
+        self, request: Request, numbers: Sequence[int]
+    ) -> AbstractContextManager[list[Series]]:
+        """For a review session, which is made long after the request."""
+        return self.of_request(request).lending(numbers)
+
+    def expect(self, worklist: Worklist, name: str) -> Arrival:
+        """A place for an upload, if its sender has a turn left."""
         with self._lock:
-            if self._limits_visitors and not held.is_busy:
-                self._check_turn(held.visitor)
-            return held.start_scoring(number)
+            worklist.cancel_upload(name)  # the page may be trying again
+            self._check_turn(worklist.visitor)
+            worklist.touch()
+            return worklist.expect(name)
 
-    def find(self, key: str) -> HeldUpload | None:
-        return self._held.get(key)
-
-    def delete(self, held: HeldUpload) -> None:
+    def score_again(self, worklist: Worklist, scan: Scan) -> None:
         with self._lock:
-            self._held.pop(held.key, None)
-        held.erase()
+            if not worklist.is_scoring:
+                self._check_turn(worklist.visitor)
+            worklist.score_again(scan)
+
+    def note_leaving(self, worklist: Worklist) -> None:
+        worklist.left_at = self._clock()
+
+    def sign_out(self, account: Account, is_everywhere: bool) -> None:
+        for worklist in self._all():
+            if worklist.account == account or (
+                is_everywhere and worklist.account.name == account.name
+            ):
+                self.delete(worklist)
+
+    def delete(self, worklist: Worklist) -> None:
+        with self._lock:
+            self._held.pop(worklist.key, None)
+        worklist.erase()
+
+    def delete_all(self) -> None:
+        for worklist in self._all():
+            self.delete(worklist)
 
     def delete_expired(self) -> None:
-        for held in list(self._held.values()):
-            # A minute early, since this runs only now and then.
-            minutes = (KEEP_MINUTES if held.upload else KEEP_UNUSED_MINUTES) - 1
-            if held.arrived is not None and self._clock() - held.arrived >= 60 * minutes:
-                self.delete(held)
+        def is_past(since: float | None, minutes: int) -> bool:
+            # Half a minute early, since this runs only now and then.
+            return since is not None and self._clock() - since >= 60 * minutes - 30
 
-    def _uploads_of(self, visitor: str) -> list[HeldUpload]:
-        return [held for held in self._held.values() if held.visitor == visitor]
+        for worklist in self._all():
+            arrivals = list(worklist.arrivals.values())
+            is_uncalled = any(arrival.awaiting_call for arrival in arrivals)
+            if (arrivals and not is_uncalled) or worklist.is_scoring:
+                worklist.touch()
+            minutes = KEEP_UNCALLED_MINUTES if is_uncalled else KEEP_MINUTES
+            if is_past(worklist.used_at, minutes) or is_past(worklist.left_at, KEEP_LEFT_MINUTES):
+                self.delete(worklist)
+
+    def _all(self) -> list[Worklist]:
+        with self._lock:
+            return list(self._held.values())
+
+    def _of_visitor(self, visitor: str) -> list[Worklist]:
+        return [worklist for worklist in self._all() if worklist.visitor == visitor]
 
     def _check_turn(self, visitor: str) -> None:
-        if sum(held.is_busy for held in self._uploads_of(visitor)) >= VISITOR_MAX_BUSY:
+        if not self._limits_visitors:
+            return
+        if sum(each.uploads_under_way for each in self._of_visitor(visitor)) >= VISITOR_MAX_BUSY:
             raise HTTPException(
                 HTTPStatus.TOO_MANY_REQUESTS,
-                f"You have {VISITOR_MAX_BUSY} scans under way. Wait for one, or cancel it.",
+                f"You have {VISITOR_MAX_BUSY} uploads under way. Wait for one, or cancel it.",
             )
 
-    def _make_room(self, oldest_first: list[HeldUpload], limit: int) -> None:
-        if len(oldest_first) < limit:
+    def _make_room(self, held: list[Worklist], limit: int) -> None:
+        """An upload that has not arrived yields too, or stalled ones could shut everyone out."""
+        if len(held) < limit:
             return
-        finished = next((held for held in oldest_first if not held.is_busy), None)
-        if finished is None:
+        idle = [worklist for worklist in held if not worklist.is_scoring]
+        if not idle:
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "The server is busy. Try again.")
-        self.delete(finished)
+        self.delete(min(idle, key=lambda worklist: worklist.used_at))

@@ -1,25 +1,26 @@
 """What every request passes through: sign-in, closed routes and protective headers."""
 
-import re
+from collections.abc import Callable
 from contextvars import ContextVar
 from http import HTTPStatus
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from covfuse.ui.server.gradio_internals import Account, is_closed_route, signed_in_account
 from covfuse.ui.server.visitor import visitor_of
 from covfuse.ui.widget import ROUTES_PREFIX
 
 VISITOR: ContextVar[str] = ContextVar("visitor")
 """Of the request in hand. Gradio passes no request to the function that checks a password."""
 
-# Gradio's other routes serve its file cache to anyone with the URL, and fetch from other hosts.
-_OPEN_GRADIO_ROUTES = re.compile(
-    r"/gradio_api/(upload|queue/(join|data)|(call|heartbeat)/.+|cancel|reset|info|openapi\.json"
-    r"|app_id|login_check|startup-events|theme\.css)/?"
-)
+SignOut = Callable[[Account, bool], None]
+"""Hears who signs out, and whether in all their browsers."""
+
+_ACCOUNT = "covfuse.account"
 _HEADERS = {
     # The browser itself then refuses any request to another host. Gradio needs both "unsafe"s.
     "Content-Security-Policy": (
@@ -30,11 +31,15 @@ _HEADERS = {
 }
 
 
+def account_of(request: Request) -> Account:
+    return request.scope.get(_ACCOUNT) or Account()
+
+
 class Guard:
     """ASGI middleware inside Gradio's app."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, on_sign_out: SignOut | None) -> None:
+        self._app, self._on_sign_out = app, on_sign_out
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,19 +62,23 @@ class Guard:
             await send(message)
 
         app = self._app
-        if path.startswith("/gradio_api/") and not _OPEN_GRADIO_ROUTES.fullmatch(path):
+        account = scope[_ACCOUNT] = await signed_in_account(request)
+        needs_account = is_ours or path.startswith("/gradio_api/upload")
+        is_sign_out = path == "/logout"
+        if is_closed_route(path):
             app = _refusal(HTTPStatus.NOT_FOUND, "Not found.")
-        elif is_ours or path.startswith("/gradio_api/upload"):
-            app = await _objection(request) or app
+        elif needs_account and account is None:
+            app = _refusal(
+                HTTPStatus.UNAUTHORIZED, "You are signed out. Reload the page to sign in."
+            )
+        elif (needs_account or is_sign_out) and request.headers.get(
+            "Sec-Fetch-Site"
+        ) == "cross-site":
+            app = _refusal(HTTPStatus.FORBIDDEN, "Pages of other sites may not use this server.")
+        elif is_sign_out and account and account.name and self._on_sign_out:
+            is_everywhere = request.query_params.get("all_session") != "false"
+            await run_in_threadpool(self._on_sign_out, account, is_everywhere)
         await app(scope, receive, send_with_headers)
-
-
-async def _objection(request: Request) -> JSONResponse | None:
-    if not await request.app.is_authenticated(request):
-        return _refusal(HTTPStatus.UNAUTHORIZED, "You are signed out. Reload the page to sign in.")
-    if request.headers.get("Sec-Fetch-Site") == "cross-site":
-        return _refusal(HTTPStatus.FORBIDDEN, "Pages of other sites may not use this server.")
-    return None
 
 
 def _refusal(status: HTTPStatus, detail: str) -> JSONResponse:

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import getproxies
 
-import gradio as gr
 import matplotlib
 
 from covfuse.errors import InputError
@@ -19,13 +18,15 @@ from covfuse.model.model import Model
 from covfuse.ui.page import build_page
 from covfuse.ui.scan.examples import Example, folder_examples, phantom_examples
 from covfuse.ui.scan.predict_api import upload_route
-from covfuse.ui.scan.store import UploadStore
+from covfuse.ui.scan.scoring import Scorer
+from covfuse.ui.scan.store import WorklistStore
+from covfuse.ui.server.gradio_internals import keep_no_event_statistics, queued
 from covfuse.ui.server.routes import app_settings
 from covfuse.ui.server.sign_in import SIGN_IN_MESSAGE, password_check, read_users
 from covfuse.ui.server.workspace import workspace
 from covfuse.ui.theme import appearance
 
-# Scans wait for their turn inside a Gradio event, on a sleeping thread each.
+# Calls to /predict wait for their turn inside a Gradio event, on a sleeping thread each.
 MAX_EVENTS = 256
 # We keep nothing in Gradio's sessions, yet each holds a copy of the page's settings.
 KEPT_GRADIO_SESSIONS = 64
@@ -70,21 +71,20 @@ def serve(
     """Serve from background threads. Yields the page's address."""
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     _bypass_proxy(host)
-    # Gradio would keep its last 10,000 events, and summarise them all with pandas after each.
-    os.environ.update(GRADIO_ANALYTICS_MAX_EVENTS="1", GRADIO_ANALYTICS_CACHE_FREQUENCY=str(2**62))
+    keep_no_event_statistics()
     # Gradio asks for the backend in each event. Finding one would hold up the first verdict.
     matplotlib.use("agg")
-    store = UploadStore(limits_visitors=on_space())
+    store = WorklistStore(Scorer(model), limits_visitors=on_space())
     with workspace(tidy=store.delete_expired):
         page, routers = build_page(model, store, examples, has_sign_in=users is not None)
         try:
-            _, url, _ = _queued(page).launch(
+            _, url, _ = queued(page).launch(
                 server_name=host,
                 server_port=port,
                 root_path=root_path and f"/{root_path.strip('/')}".rstrip("/"),
                 auth=None if users is None else password_check(users),
                 auth_message=SIGN_IN_MESSAGE,
-                app_kwargs=app_settings(routers, upload_route(store)),
+                app_kwargs=app_settings(routers, upload_route(store), store.sign_out),
                 max_threads=MAX_EVENTS,
                 state_session_capacity=KEPT_GRADIO_SESSIONS,
                 prevent_thread_lock=True,
@@ -107,15 +107,8 @@ def serve(
         try:
             yield url
         finally:
+            store.delete_all()
             page.close(verbose=False)
-
-
-def _queued(page: gr.Blocks) -> gr.Blocks:
-    """Left alone, Gradio's queue looks for work 1,000 times a second, each time taking the GIL."""
-    page.queue(api_open=False)
-    page._queue.sleep_when_free = 0.01
-    page._queue.progress_update_sleep_when_free = 0.1
-    return page
 
 
 def _bypass_proxy(host: str) -> None:

@@ -2,11 +2,14 @@
 
 import re
 import tempfile
+import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+import anyio
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
@@ -17,6 +20,8 @@ from covfuse.scans.limits import MAX_FILES, MAX_UPLOAD_BYTES
 
 MAX_FIELD_BYTES = 1_000_000
 MAX_FOLDER_DEPTH = 16
+STALL_S = 60
+SLOWEST_BYTES_PER_S = 1000
 _LONGEST_NAME_BYTES = 200
 _TOO_LARGE = f"The upload is over {MAX_UPLOAD_BYTES // 1024**3} GB. Upload one study at a time."
 
@@ -38,7 +43,7 @@ async def receive_files(request: Request, folder: Path) -> Received:
     size = 0
     try:
         parser = form.parser(options[b"boundary"])
-        async for chunk in request.stream():
+        async for chunk in _unless_stalled(request):
             size += len(chunk)
             if size > MAX_UPLOAD_BYTES:
                 raise InputError(_TOO_LARGE)
@@ -50,6 +55,21 @@ async def receive_files(request: Request, folder: Path) -> Received:
     if not form.is_whole:
         raise InputError("The upload was cut off on its way. Send it again.")
     return form.received
+
+
+async def _unless_stalled(request: Request) -> AsyncIterator[bytes]:
+    """A sender who falls silent, or only trickles, must not hold a place for good."""
+    chunks, deadline = request.stream(), time.monotonic() + STALL_S
+    while True:
+        try:
+            with anyio.fail_after(min(STALL_S, deadline - time.monotonic())):
+                chunk = await anext(chunks, None)
+        except TimeoutError:
+            raise InputError("The upload stalled on its way. Send it again.") from None
+        if chunk is None:
+            return
+        deadline += len(chunk) / SLOWEST_BYTES_PER_S
+        yield chunk
 
 
 class _Form:

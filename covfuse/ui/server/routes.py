@@ -15,14 +15,16 @@ from starlette.routing import Mount, Route
 
 from covfuse.errors import InputError
 from covfuse.scans.scratch import DiskError
-from covfuse.ui.server.guard import Guard
+from covfuse.ui.server.guard import Guard, SignOut, account_of
 from covfuse.ui.viewer_messages import display_settings
 from covfuse.ui.widget import ROUTES_PREFIX
 
 _STATIC = Path(__file__).parents[1] / "static"
 
 
-def app_settings(routers: Mapping[str, APIRouter], upload: Route) -> dict[str, Any]:
+def app_settings(
+    routers: Mapping[str, APIRouter], upload: Route, on_sign_out: SignOut | None = None
+) -> dict[str, Any]:
     """Arguments for Gradio's FastAPI app. Routes given this way come before Gradio's own."""
     handlers: dict[Any, Any] = {
         InputError: _bad_input,
@@ -34,11 +36,12 @@ def app_settings(routers: Mapping[str, APIRouter], upload: Route) -> dict[str, A
     ours = FastAPI(openapi_url=None, exception_handlers=handlers)
     ours.mount("/static", StaticFiles(directory=_STATIC))
     ours.add_api_route("/display-settings", display_settings)
+    ours.add_api_route("/account", _account)
     for prefix, router in routers.items():
         ours.include_router(router, prefix=prefix)
     return {
         "routes": [Route("/health", _health), upload, Mount(f"/{ROUTES_PREFIX}", ours)],
-        "middleware": [Middleware(Guard)],
+        "middleware": [Middleware(Guard, on_sign_out)],
         "exception_handlers": handlers,
     }
 
@@ -46,6 +49,10 @@ def app_settings(routers: Mapping[str, APIRouter], upload: Route) -> dict[str, A
 async def _health(request: Request) -> JSONResponse:
     """The server listens only once the model has loaded."""
     return JSONResponse({"status": "ok"})
+
+
+async def _account(request: Request) -> dict[str, str]:
+    return {"name": account_of(request).name}
 
 
 async def _bad_input(request: Request, error: InputError) -> JSONResponse:

@@ -1,5 +1,6 @@
-// The heading, which is on every tab: it switches the theme and sets the tabs going.
+// The heading, which is on every tab: it has the theme and the account, and sets the tabs going.
 
+import { request } from "./http.js";
 import { followAddress } from "./tabs.js";
 
 const THEME = "covfuse theme";
@@ -12,7 +13,24 @@ function offerThemes(button) {
   if (chosen) classList.toggle("dark", chosen === "dark");
 }
 
+/** Someone else may sign in from another tab, so it asks again whenever this one comes back. */
+function showAccount(node) {
+  async function ask() {
+    try {
+      const { name } = await (await request("account")).json();
+      node.textContent = `Signed in as ${name}`;
+    } catch (error) {
+      if (error.status === 401) node.textContent = "Signed out";
+    }
+  }
+  addEventListener("focus", ask);
+  document.addEventListener("visibilitychange", ask);
+  ask();
+}
+
 export function mount(element) {
   followAddress();
   offerThemes(element.querySelector("#theme"));
+  const account = element.querySelector("#account");
+  if (account) showAccount(account);
 }

@@ -4,6 +4,7 @@ import { el } from "./dom.js";
 import { pathOf } from "./files.js";
 
 const ROUTES = new URL("../", import.meta.url);
+const LONGEST_PAUSE_MS = 5000;
 const UNREACHABLE = "The server can't be reached. Check the connection and try again.";
 const BY_STATUS = {
   401: "You are signed out. Reload the page and sign in again.",
@@ -35,11 +36,19 @@ export async function request(path, { json, headers, ...options } = {}) {
   return response;
 }
 
+/** Whether the same request may work a moment later: no answer came, or a proxy's in its place. */
+export const isPassing = (error) =>
+  error.name !== "AbortError" && [undefined, 502, 503, 504].includes(error.status);
+
+/** Longer after each failure in a row. */
+export const retryPauseMs = (failures) => Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS);
+
 /** Saves a response under the name that the server gives it. */
 export async function download(path, options) {
   const response = await request(path, options);
   const name = response.headers.get("Content-Disposition").split("UTF-8''")[1];
-  const href = URL.createObjectURL(await response.blob());
+  const content = await response.blob().catch(() => Promise.reject(new Error(UNREACHABLE)));
+  const href = URL.createObjectURL(content);
   el("a", { href, download: decodeURIComponent(name) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -71,6 +80,7 @@ export function upload(path, files, { headers = {}, fields = {}, onProgress, sig
     xhr.onerror = () => reject(new Error(UNREACHABLE));
     xhr.onabort = () => reject(signal.reason);
     signal?.addEventListener("abort", () => xhr.abort());
-    xhr.send(form);
+    if (signal?.aborted) reject(signal.reason);
+    else xhr.send(form);
   });
 }

@@ -20,7 +20,7 @@ def test_a_folder_offers_what_can_be_read_without_naming_the_patient(tmp_path, p
     (tmp_path / "b.txt").write_text("No scan")
     write_series(tmp_path / "c Testname", chest(6))
     offered = [(example.title, example.note) for example in folder_examples(tmp_path)]
-    assert offered == [("a.png", "One slice"), ("c Testname", "6 slices")]
+    assert offered == [("a.png", "One slice"), ("Example 3", "6 slices")]
 
 
 def test_a_missing_or_empty_folder_is_an_error(tmp_path):

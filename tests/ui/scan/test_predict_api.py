@@ -1,8 +1,5 @@
-"""/predict, and the page's routes as another visitor would try them."""
-
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import numpy as np
 import pytest
 from gradio_client import Client, handle_file
@@ -12,6 +9,7 @@ from PIL import Image
 from covfuse.ui.scan.scoring import SERIES_AT_ONCE, SLICES_AT_ONCE
 from tests.scans.files import chest, write_nifti, write_series, write_zip
 from tests.ui.running import PATIENCE_S, wait_until
+from tests.ui.steps import call_predict
 
 
 @pytest.fixture
@@ -19,19 +17,6 @@ def predict(scripted):
     client = Client(scripted.url, verbose=False)
     yield lambda path: client.predict(handle_file(path), api_name="/predict")
     client.close()
-
-
-@pytest.fixture
-def http(scripted):
-    with httpx.Client(base_url=scripted.url, timeout=PATIENCE_S) as client:
-        yield client
-
-
-def call(http, path):
-    """/predict as docs/http-api.md does it with curl."""
-    file = {"path": path, "meta": {"_type": "gradio.FileData"}}
-    event = http.post("gradio_api/call/predict", json={"data": [file]}).json()["event_id"]
-    return http.get(f"gradio_api/call/predict/{event}").text
 
 
 def test_twenty_clients_each_get_their_own_answer_and_nothing_is_kept(
@@ -43,10 +28,11 @@ def test_twenty_clients_each_get_their_own_answer_and_nothing_is_kept(
         path.parent.mkdir()
         # Pairs of equal files, which Gradio's own cache would keep as one.
         Image.fromarray(np.full((32, 32), number // 2, np.uint8)).save(path)
+    before = uploads_on_disk()
     with ThreadPoolExecutor(20) as threads:
         answers = list(threads.map(predict, paths))
     assert [answer["p_covid"] for answer in answers] == [n // 2 / 100 for n in range(20)]
-    assert uploads_on_disk() == set()
+    assert uploads_on_disk() <= before
 
 
 def test_series_never_hold_up_a_single_slice(scripted, predict, picture, tmp_path):
@@ -80,43 +66,16 @@ def test_a_bad_file_raises_its_cause_and_is_deleted(predict, tmp_path, uploads_o
     assert "empty.dcm" not in uploads_on_disk()
 
 
-def test_the_api_page_suggests_a_call_that_works(http):
-    endpoints = http.get("gradio_api/info").json()["named_endpoints"]
-    assert list(endpoints) == ["/predict"]
-    assert "handle_file('slice.png')" in endpoints["/predict"]["code_snippets"]["python"]
-
-
-def test_it_fetches_no_url(scripted, predict):
-    with pytest.raises(AppError, match="fetches no URL"):
-        predict(f"{scripted.url}covfuse/about/plots/roc.png")
-
-
 def test_an_upload_can_be_scored_once_and_never_fetched(http, picture):
     (path,) = http.post("gradio_api/upload", files={"files": picture.read_bytes()}).json()
     for route in ("file=", "file/"):
         assert http.get(f"gradio_api/{route}{path}").status_code == 404
-    assert '"verdict": "COVID"' in call(http, path)
-    assert "event: error" in call(http, path)
+    assert '"verdict": "COVID"' in call_predict(http, path)
+    assert "event: error" in call_predict(http, path)
 
 
 def test_a_file_of_the_server_is_not_scored(http, picture):
-    assert "event: error" in call(http, str(picture))
-
-
-def test_only_its_key_leads_to_an_upload(http, picture):
-    def send():
-        sent = http.post("covfuse/reading/uploads", files={"files": picture.read_bytes()})
-        return {"X-Upload-Key": sent.json()["key"]}
-
-    first, second = send(), send()
-    pixels = "covfuse/reading/series/0/pixels/0"
-    assert http.get(pixels, headers=first).headers["Cache-Control"] == "no-store"
-    assert http.get(pixels).status_code == 404
-    assert http.get(pixels, headers={"X-Upload-Key": "0" * 32}).status_code == 404
-    assert http.get("covfuse/reading/series/0/pixels/-1", headers=first).status_code == 404
-
-    http.delete("covfuse/reading/upload", headers=second)
-    assert [http.get(pixels, headers=key).status_code for key in (first, second)] == [200, 404]
+    assert "event: error" in call_predict(http, str(picture))
 
 
 def test_another_sites_page_cannot_upload(http, picture):

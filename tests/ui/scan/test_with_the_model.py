@@ -50,7 +50,8 @@ def test_every_example_is_labelled_synthetic_and_gets_scored(server, open_page):
     assert len(examples) == 3
     for example in examples:
         expect(example).to_contain_text("Synthetic")
-        example.click()
+        with steps.opening_another(page):
+            example.click()
         assert steps.wait_for_verdict(page) != "refused"
         expect(page.locator("#scan-name")).to_contain_text("Synthetic")
     expect(page.locator("#scan-profile")).to_be_visible()

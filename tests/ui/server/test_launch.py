@@ -120,7 +120,8 @@ def test_everything_works_under_a_sub_path_with_no_outside_request(
     steps.sign_in(page, "reader1", "open sesame")
     verdict = steps.read_scan(page, picture)
     assert steps.save_from(page, "PDF").path().read_bytes().startswith(b"%PDF")
-    page.get_by_role("button", name=picture.name).click()
+    with steps.opening_another(page):
+        page.get_by_role("button", name=picture.name).click()
     assert steps.wait_for_verdict(page) == verdict != "refused"
     for tab in ("Review sessions", "About the model"):
         page.get_by_role("tab", name=tab).click()
@@ -165,7 +166,7 @@ def test_a_space_warns_and_limits_each_visitor_and_stopping_deletes_all(
     assert [send() for _ in range(VISITOR_MAX_BUSY + 1)] == [200] * VISITOR_MAX_BUSY + [429]
     assert send(**{"X-Forwarded-For": "127.0.0.2"}) == 200
     steps.choose(page, picture)
-    expect(page.locator("#scan-error")).to_contain_text("scans under way")
+    expect(page.locator("#scan-error")).to_contain_text("uploads under way")
 
     assert list(space.temp.rglob(picture.name))
     space.stop()

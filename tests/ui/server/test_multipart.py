@@ -13,12 +13,13 @@ from covfuse import InputError
 from covfuse.ui.server import multipart
 
 
-def receive(folder, files, fields=None, chunk=65536, cut=None, headers=None):
+def receive(folder, files, fields=None, chunk=65536, cut=None, headers=None, pause_s=0):
     form = httpx.Request("POST", "/", data=fields, files=[("files", file) for file in files])
     body = form.read()[:cut]
     chunks = [body[start : start + chunk] for start in range(0, len(body), chunk)]
 
     async def next_message():
+        await asyncio.sleep(pause_s)
         return {"type": "http.request", "body": chunks.pop(0), "more_body": bool(chunks)}
 
     sent = {"content-type": form.headers["content-type"]} | (headers or {})
@@ -52,6 +53,13 @@ def test_no_name_loses_a_file_or_leaves_the_folder(names):
 def test_a_cut_off_body_is_not_taken_for_a_whole_one(tmp_path):
     with pytest.raises(InputError, match="cut off"):
         receive(tmp_path, [("a", bytes(500))], cut=400)
+
+
+@pytest.mark.parametrize(("chunk", "pause_s"), [(65536, 60), (1, 0.02)], ids=["silent", "trickle"])
+def test_an_upload_that_stalls_is_given_up(tmp_path, monkeypatch, chunk, pause_s):
+    monkeypatch.setattr(multipart, "STALL_S", 0.2)
+    with pytest.raises(InputError, match="stalled"):
+        receive(tmp_path, [("a", bytes(500))], chunk=chunk, pause_s=pause_s)
 
 
 def test_an_upload_declared_too_large_is_refused_unread(tmp_path):

@@ -3,7 +3,14 @@
 import { counted } from "../counted.js";
 import { el, replace } from "../dom.js";
 
-const title = ({ name, count }) => (count > 1 ? `${name} · ${counted(count, "slice")}` : name);
+/** In a node with a label and a bar. `share` is left out while it is unknown. */
+export function showProgress(node, text, share) {
+  node.hidden = false;
+  node.querySelector("label").textContent = text;
+  const bar = node.querySelector("progress");
+  if (share === undefined) bar.removeAttribute("value");
+  else bar.value = share;
+}
 
 export class Panel {
   constructor(root) {
@@ -14,56 +21,56 @@ export class Panel {
     return this.root.querySelector(`#scan-${name}`);
   }
 
-  /** "empty", "sending", "slice" or "series". */
+  /** "empty", "slice" or "series". */
   setState(state) {
     this.root.dataset.state = state;
   }
 
-  showError(error) {
+  /** With `retry`, it offers to try again. */
+  showError(error, retry) {
     const node = this.part("error");
     node.hidden = !error;
-    node.textContent = error?.message ?? "";
+    node.querySelector("span").textContent = error?.message ?? "";
+    Object.assign(node.querySelector("button"), { hidden: !retry, onclick: retry });
     if (error) node.scrollIntoView({ block: "nearest" });
   }
 
-  /** `share` is left out while it is unknown. */
-  showProgress(text, share) {
-    this.#showStatus(text, true);
-    const bar = this.part("progress-bar");
-    if (share === undefined) bar.removeAttribute("value");
-    else bar.value = share;
+  showScoring(text, share) {
+    showProgress(this.part("progress"), text, share);
+    this.#setWorking(true);
   }
 
   showStopped(text) {
-    this.#showStatus(text, false);
+    showProgress(this.part("progress"), text);
+    this.#setWorking(false);
   }
 
   hideProgress() {
     this.part("progress").hidden = true;
   }
 
-  showContents({ series, skipped, skippedCount, failedCount }) {
-    this.part("name").textContent =
-      series.length === 1 ? title(series[0]) : `${series.length} separate scans:`;
-    const options = series.map((each, value) => el("option", { value }, title(each)));
-    replace(this.part("series"), options).hidden = series.length === 1;
+  showScan({ label, patient, path, count, isPictures }) {
+    this.setState(count > 1 ? "series" : "slice");
+    this.part("label").textContent = patient ? `${label} · ${patient}` : label;
+    this.part("name").textContent = count > 1 ? `${path} · ${counted(count, "slice")}` : path;
+    this.part("part").hidden = !isPictures || count === 1;
+    this.part("skipped").hidden = true;
+  }
 
-    const details = Object.assign(this.part("skipped"), { hidden: !skippedCount, open: false });
-    details.classList.toggle("has-failures", failedCount > 0);
-    details.firstChild.textContent =
-      `${counted(skippedCount, "item")} skipped` +
-      (failedCount ? `, ${failedCount} unreadable` : "");
-    const more = skippedCount - skipped.length;
-    const lines = more ? [...skipped, `And ${more} more.`] : skipped;
+  /** Of the upload that the open scan came in. */
+  showSkipped({ files, failed, reasons, unlisted }) {
+    const details = Object.assign(this.part("skipped"), { hidden: !files, open: false });
+    details.classList.toggle("has-failures", failed > 0);
+    const unreadable = failed ? `, ${failed} unreadable` : "";
+    details.firstChild.textContent = `${counted(files, "file")} skipped${unreadable}`;
+    const lines = unlisted ? [...reasons, `And ${unlisted} more.`] : reasons;
     replace(
       details.lastChild,
       lines.map((line) => el("li", {}, line)),
     );
   }
 
-  #showStatus(text, isWorking) {
-    this.part("progress").hidden = false;
-    this.part("progress").firstElementChild.textContent = text;
+  #setWorking(isWorking) {
     this.part("progress-bar").hidden = this.part("cancel").hidden = !isWorking;
     this.part("again").hidden = isWorking;
   }

@@ -5,16 +5,9 @@ import { el, replace, svg } from "../dom.js";
 const [WIDTH, HEIGHT] = [1000, 100];
 const y = (probability) => HEIGHT * (1 - probability);
 
-/** Each slice's place across the plot, by position where that is known, so that gaps show. */
-function places({ count, positionsMm }) {
-  const known = positionsMm && positionsMm[0] !== positionsMm.at(-1);
-  const along = known ? positionsMm : Array.from({ length: count }, (_, index) => index);
-  return along.map((value) => (WIDTH * (value - along[0])) / (along.at(-1) - along[0]));
-}
-
 function describe(slice) {
   if (!slice) return ["No score yet"];
-  if (slice.pCovid === null) return [slice.headline, slice.remark];
+  if (slice.pCovid === null) return [slice.headline, slice.remark].filter(Boolean);
   return [
     slice.headline,
     `COVID ${slice.covid}`,
@@ -27,6 +20,8 @@ function describe(slice) {
 export class Profile {
   #slices = [];
   #x;
+  #axis;
+  #ends = [el("span"), el("span")];
   #curve = svg("path", { class: "cf-profile-curve" });
   #area = svg("path", { class: "cf-profile-area" });
   #unscored = svg("path", { class: "cf-profile-unscored" });
@@ -34,9 +29,10 @@ export class Profile {
   #words = el("p", { id: "slice-result" });
   #keys = el("div", { id: "key-slices", className: "cf-row" });
 
-  constructor(node, viewer, series, { low, high }) {
+  constructor(node, viewer, axis, [low, high]) {
     this.viewer = viewer;
-    this.#x = places(series);
+    this.#axis = axis;
+    this.#x = axis.places.map((place) => WIDTH * place);
     const plot = svg(
       "svg",
       {
@@ -51,7 +47,8 @@ export class Profile {
     plot.onpointerdown = plot.onpointermove = (event) => event.buttons && this.#jump(plot, event);
     plot.onclick = () => viewer.focus({ focusVisible: false });
     const key = (name, text) => el("span", { className: `cf-profile-key ${name}` }, text);
-    const ends = series.positionsMm ? ["Head", "Feet"] : ["First", "Last"];
+    // So that the viewer's keys work on from a key slice's button.
+    node.onkeydown = (event) => void viewer.handleKey(event);
     replace(
       node,
       el("div", { className: "cf-profile-top" }, this.#words, this.#keys),
@@ -63,21 +60,29 @@ export class Profile {
         el(
           "div",
           { className: "cf-profile-ends" },
-          el("span", {}, ends[0]),
+          this.#ends[0],
           el("span", {}, [
             key("curve", "Probability of COVID"),
             key("band", "Uncertain"),
             key("unscored", "Not scored"),
           ]),
-          el("span", {}, ends[1]),
+          this.#ends[1],
         ),
       ),
     );
     this.follow();
   }
 
-  show(slices, keySlices = []) {
+  /** `result` is null until there is one. */
+  show(slices, result) {
     this.#slices = slices;
+    const keySlices = result?.keySlices ?? [];
+    const { isHeadFirst, gapsAfter } = this.#axis;
+    const names = isHeadFirst && result?.hasKnownSides ? ["Head", "Feet"] : ["First", "Last"];
+    [this.#ends[0].textContent, this.#ends[1].textContent] = names;
+    const hasScore = (index) => (slices[index]?.pCovid ?? null) !== null;
+    const joinsNext = (index) =>
+      hasScore(index) && hasScore(index + 1) && !gapsAfter.includes(index);
     const x = this.#x;
     let [curve, area, unscored] = ["", "", ""];
     slices.forEach(({ pCovid }, index) => {
@@ -86,7 +91,7 @@ export class Profile {
         unscored += `M${(before + here) / 2},0 H${(here + after) / 2} V${HEIGHT} H${(before + here) / 2}Z`;
         return;
       }
-      const [starts, ends] = [-1, 1].map((step) => (slices[index + step]?.pCovid ?? null) === null);
+      const [starts, ends] = [!joinsNext(index - 1), !joinsNext(index)];
       const point = `${here},${y(pCovid)}`;
       curve += starts ? `M${point} h0` : `L${point}`;
       area += `${starts ? `M${here},${HEIGHT}` : ""}L${point}${ends ? `V${HEIGHT}Z` : ""}`;

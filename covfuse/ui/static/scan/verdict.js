@@ -14,17 +14,19 @@ const share = (value) => `${100 * value}%`;
 
 const figure = (label, value, id) => el("div", {}, el("dt", {}, label), el("dd", { id }, value));
 
-function probabilities(result, { low, high }) {
+export const sign = (verdict) =>
+  svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: SIGNS[verdict] }));
+
+function probabilities(result) {
+  const [low, high] = result.thresholds;
+  const [covid, nonCovid] = result.percents;
   const zone = (name, width) =>
     el("span", { dataset: { verdict: name }, title: name, style: { width: share(width) } });
   return el(
     "div",
     { className: "cf-probabilities" },
     el("h3", {}, "Probability"),
-    el("dl", {}, [
-      figure("non-COVID", result.nonCovid, "p-non-covid"),
-      figure("COVID", result.covid, "p-covid"),
-    ]),
+    el("dl", {}, [figure("non-COVID", nonCovid, "p-non-covid"), figure("COVID", covid, "p-covid")]),
     el(
       "div",
       { className: "cf-meter", ariaHidden: true },
@@ -49,7 +51,7 @@ function figures(title, rows, explanation) {
 }
 
 /** `backbones` is what each says alone, which only a single slice has. */
-export function showVerdict(node, result, backbones, { thresholds, affectedShare }) {
+export function showVerdict(node, result, backbones, { affectedShare }) {
   const { verdict, headline, meaning, remarks } = result;
   node.dataset.verdict = verdict;
   replace(
@@ -57,11 +59,11 @@ export function showVerdict(node, result, backbones, { thresholds, affectedShare
     el(
       "div",
       { className: "cf-headline" },
-      svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: SIGNS[verdict] })),
+      sign(verdict),
       el("h2", {}, headline),
       el("p", { className: "cf-muted" }, meaning),
     ),
-    result.pCovid !== null && probabilities(result, thresholds),
+    result.pCovid !== null && probabilities(result),
     figures("COVID, each backbone", backbones),
     figures("Lung that looks opaque", result.affected, affectedShare),
     remarks.length > 0 &&

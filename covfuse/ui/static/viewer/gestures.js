@@ -4,14 +4,22 @@ import { clamp } from "../dom.js";
 
 const WHEEL_PX_PER_SLICE = 40;
 const DRAG_PX_PER_SLICE = 6;
+const SIDEWAYS_PX = 12;
 const SMALLEST_CROP = 0.02;
 
 const inside = ({ x, y }) => ({ x: clamp(x, 0, 1), y: clamp(y, 0, 1) });
 
 /** Each starts a drag at a pointer event, and returns what to do as the pointer moves. */
 const DRAGS = {
-  window: (viewer) => (event, last) =>
-    viewer.nudgeWindow(event.clientX - last.clientX, event.clientY - last.clientY),
+  window: (viewer, _pane, start) => {
+    // A finger that goes up or down is scrolling the page, and the browser is about to take it.
+    let isMeant = start.pointerType !== "touch";
+    return (event, last) => {
+      const [across, down] = [event.clientX - start.clientX, event.clientY - start.clientY];
+      isMeant ||= Math.abs(across) > Math.max(SIDEWAYS_PX, Math.abs(down));
+      if (isMeant) viewer.nudgeWindow(event.clientX - last.clientX, event.clientY - last.clientY);
+    };
+  },
   pan: (viewer, pane) => (event, last) => {
     const [to, from] = [pane.pointAt(event), pane.pointAt(last)];
     viewer.panBy(from.x - to.x, from.y - to.y);

@@ -3,17 +3,20 @@
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const ZOOM_STEP = 1.25;
 
-const KEYS = {
+const SERIES_KEYS = {
   PageUp: (viewer) => viewer.goTo(viewer.index - 10),
   PageDown: (viewer) => viewer.goTo(viewer.index + 10),
   Home: (viewer) => viewer.goTo(0),
   End: (viewer) => viewer.goTo(viewer.count - 1),
+  " ": (viewer) => viewer.toggleCine(),
+};
+
+const KEYS = {
   "+": (viewer) => viewer.zoomBy(ZOOM_STEP),
   "=": (viewer) => viewer.zoomBy(ZOOM_STEP),
   "-": (viewer) => viewer.zoomBy(1 / ZOOM_STEP),
   "[": (viewer) => viewer.setOpacity(viewer.opacity - 0.1),
   "]": (viewer) => viewer.setOpacity(viewer.opacity + 0.1),
-  " ": (viewer) => viewer.toggleCine(),
   l: (viewer) => viewer.usePreset("lung"),
   m: (viewer) => viewer.usePreset("mediastinum"),
   o: (viewer) => viewer.toggleOverlay(),
@@ -46,8 +49,10 @@ export function handleKey(viewer, event) {
   // Windows reports AltGr, which types [ and ] on many keyboards, as Ctrl + Alt.
   const isShortcut = event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph"));
   if (event.defaultPrevented || isShortcut || belongsToTarget(event)) return false;
-  const arrow = ARROWS[event.key];
-  const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+  // A single slice has nowhere to scroll to, so those keys are left to the page.
+  const scrolls = viewer.count > 1;
+  const arrow = (scrolls || event.shiftKey || event.altKey) && ARROWS[event.key];
+  const action = (scrolls && SERIES_KEYS[event.key]) || KEYS[event.key.toLowerCase()];
   if (arrow) {
     const [x, y] = arrow;
     if (event.shiftKey) viewer.nudgeWindow(10 * x, 10 * y);

@@ -1,6 +1,7 @@
 // Holds a scan's slices and maps in the browser, loading outwards from the one on show.
 
-import { decodeMaps, decodePixels } from "./frames.js";
+import { isPassing, retryPauseMs } from "../http.js";
+import { decodeMaps, decodePixels } from "./messages.js";
 
 const BUDGET_BYTES = 512 * 2 ** 20;
 const MAPS_BYTES = 2 * 320 ** 2;
@@ -23,6 +24,8 @@ export class Stack extends EventTarget {
   #reach;
   #isSparing;
   #loading = 0;
+  #failedRounds = 0;
+  #retry = null;
   #abort = new AbortController();
 
   /**
@@ -50,6 +53,12 @@ export class Stack extends EventTarget {
     this.#loadMore();
   }
 
+  /** For when the anatomy turns out not to lie as the file says. */
+  setOriented(oriented) {
+    this.oriented = oriented;
+    this.dispatchEvent(new Event("change"));
+  }
+
   loadAll() {
     this.#isSparing = false;
     this.#loadMore();
@@ -75,6 +84,7 @@ export class Stack extends EventTarget {
 
   close() {
     this.#abort.abort();
+    clearTimeout(this.#retry);
     for (const { entries } of this.#layers) entries.clear();
   }
 
@@ -84,7 +94,8 @@ export class Stack extends EventTarget {
 
   #loadMore() {
     if (this.#abort.signal.aborted) return;
-    const reach = this.#isSparing ? Math.min(NEIGHBOURS, this.#reach) : this.#reach;
+    const isHeldBack = this.#isSparing || this.#retry !== null;
+    const reach = isHeldBack ? Math.min(NEIGHBOURS, this.#reach) : this.#reach;
     for (let distance = 0; distance <= reach; distance++) {
       for (const index of [this.#focus + distance, this.#focus - distance]) {
         for (const wanted of this.#layers) {
@@ -103,13 +114,28 @@ export class Stack extends EventTarget {
     this.#loading++;
     try {
       entry.value = await decode(await load(index, this.#abort.signal));
+      if (this.#retry === null) this.#failedRounds = 0;
       if (entries === this.#pixels.entries) this.#fitBudget(entry.value.values.byteLength);
     } catch (error) {
       entry.error = error;
+      if (isPassing(error) || error.status === 500) this.#retryLater();
     }
     this.#loading--;
     if (index === this.#focus) this.dispatchEvent(new Event("change"));
     this.#loadMore();
+  }
+
+  #retryLater() {
+    this.#retry ??= setTimeout(
+      () => {
+        this.#retry = null;
+        for (const { entries } of this.#layers) {
+          for (const [index, { error }] of entries) if (error) entries.delete(index);
+        }
+        this.#loadMore();
+      },
+      retryPauseMs(++this.#failedRounds),
+    );
   }
 
   #fitBudget(sliceBytes) {

@@ -36,7 +36,7 @@ export class Viewer extends EventTarget {
   #crop = null;
   #enlarged = null;
   #cine = null;
-  #frame = null;
+  #painting = null;
   #grey = new GreyLayer();
   #panes;
   #controls;
@@ -83,6 +83,11 @@ export class Viewer extends EventTarget {
     return this.#window ?? this.#pixels?.window;
   }
 
+  /** What the overlays are drawn at: 0 while they are off. */
+  get shownOpacity() {
+    return this.showsOverlay ? this.opacity : 0;
+  }
+
   /** `{ slice, x, y }` or null, in shares of the image as uploaded: before any crop. */
   get mark() {
     return this.#mark;
@@ -109,6 +114,9 @@ export class Viewer extends EventTarget {
     this.#stack = stack;
     stack.addEventListener("change", this.#redraw);
     this.stopCine();
+    // An overlay that is off would make the next scan look clear.
+    this.showsOverlay = true;
+    this.opacity ||= opacity;
     if (this.tool === "scroll" && stack.count === 1) this.tool = "window";
     this.#pixels = this.#mark = this.#crop = this.#enlarged = this.index = null;
     this.reset();
@@ -238,8 +246,8 @@ export class Viewer extends EventTarget {
   }
 
   #redraw = () => {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = null;
+    this.#painting ??= requestAnimationFrame(() => {
+      this.#painting = null;
       if (this.#stack) this.#paint();
     });
   };
@@ -291,7 +299,7 @@ export class Viewer extends EventTarget {
       aim: aims ? this.#centre : null,
       readout: readout(pixels, this.window, this.#pointer),
       zoomText: this.zoom > 1 ? `${this.zoom.toFixed(1)}×` : "",
-      mapState: mapState(maps, this.showsOverlay && this.opacity > 0),
+      mapState: mapState(maps, this.shownOpacity > 0),
     };
   }
 }

@@ -1,4 +1,4 @@
-// Decodes the messages of covfuse/ui/frames.py.
+// Decodes the messages of covfuse/ui/viewer_messages.py.
 
 async function unpack(response) {
   const inflated = response.body.pipeThrough(new DecompressionStream("deflate"));

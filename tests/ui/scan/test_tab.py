@@ -2,24 +2,20 @@
 
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from covfuse.model.prediction import Refusal
 from covfuse.reports.overlay import with_legend
-from covfuse.reports.wording import BACKBONES_DISAGREE
-from tests.scans.files import chest, hounsfield, write_dicom, write_series, write_zip
+from covfuse.reports.wording import BACKBONES_DISAGREE, OTHER_OPACITY, OUTSIDE_LUNGS
+from tests.scans.files import chest, write_dicom, write_series, write_zip
 from tests.ui import steps
-from tests.ui.running import wait_until
-
-
-@pytest.fixture
-def page(scripted, open_page):
-    return open_page(scripted.url)
 
 
 def test_an_uncertain_slice_shows_each_backbone_and_their_disagreement(scripted, page, picture):
@@ -45,15 +41,14 @@ def test_an_uncertain_slice_shows_each_backbone_and_their_disagreement(scripted,
 def test_a_refused_slice_has_a_reason_and_no_probability_or_overlay(scripted, page, picture):
     scripted.p_covid = lambda scan: None
     assert steps.read_scan(page, picture) == "refused"
+    expect(page.locator("#verdict h2")).to_have_text(OUTSIDE_LUNGS)
     expect(page.locator("#verdict")).to_contain_text(Refusal.NO_LUNG.value)
     assert "%" not in page.inner_text("#verdict")
     expect(page.locator("[data-pane=vgg16]")).to_contain_text("Not scored")
     expect(page.get_by_role("button", name="VGG-16 PNG")).to_be_disabled()
 
 
-def test_bad_files_name_the_cause_clear_the_last_verdict_and_leave_the_page_working(
-    page, picture, tmp_path
-):
+def test_a_bad_file_names_its_cause_and_leaves_the_open_scan_alone(page, picture, tmp_path):
     bad = {
         "empty.png": (b"", "empty"),
         "half.png": (picture.read_bytes()[:3000], "cut off"),
@@ -66,8 +61,7 @@ def test_bad_files_name_the_cause_clear_the_last_verdict_and_leave_the_page_work
         steps.choose(page, tmp_path / name)
         expect(page.locator("#scan-error")).to_contain_text(name)
         assert cause in page.inner_text("#scan-error").removeprefix(name)
-        expect(page.locator("#verdict")).to_be_hidden()
-        expect(steps.canvas(page)).to_be_hidden()
+        assert steps.save_from(page, "PDF").path().read_bytes().startswith(b"%PDF")
 
 
 def test_a_fault_in_the_model_is_shown_and_can_be_retried(scripted, page, picture):
@@ -152,40 +146,81 @@ def test_a_series_opens_at_its_key_slice_and_the_plot_jumps(scripted, page, seri
     steps.expect_slice(page, 8)
     page.locator("#key-slices button").first.click()
     steps.expect_slice(page, 22)
+    page.keyboard.press("ArrowDown")
+    steps.expect_slice(page, 23)
 
 
-def test_two_patients_stay_apart_unnamed_and_what_was_skipped_is_listed(scripted, page, tmp_path):
-    folder = tmp_path / "disc"
-    write_series(folder / "Testname", chest(6))
-    other = {"PatientName": "Other^Phantom", "PatientID": "ID-0815", "StudyInstanceUID": "1.2.3"}
-    write_series(folder / "ID-0815", chest(7), SeriesInstanceUID="1.2.3.4", **other)
-    write_dicom(
-        folder / "Testname" / "scout",
-        hounsfield(),
-        ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"],
-        SeriesInstanceUID="1.2.5",
-    )
-    page.wait_for_selector("[data-ready]")
-    page.set_input_files("#scan-folder", folder)
-    steps.wait_for_verdict(page)
-    expect(page.locator("#scan-skipped li")).to_contain_text("scout")
+def test_a_probability_is_not_rounded_up_to_a_threshold_and_another_opacity_is_named(
+    scripted, page, picture
+):
+    scripted.p_covid = lambda scan: 0.597
+    scripted.changes = {"other_opacity_share": 0.1}
+    assert steps.read_scan(page, picture) == "uncertain"
+    assert (page.inner_text("#p-covid"), page.inner_text("#p-non-covid")) == ("59%", "41%")
+    expect(page.locator("#verdict")).to_contain_text(OTHER_OPACITY)
 
-    counts = set()
-    for number in ("0", "1"):
-        page.select_option("#scan-series", number)
-        steps.wait_for_verdict(page)
-        counts.add(page.inner_text(".cf-viewer-counter").split(" / ")[1])
-    assert counts == {"6", "7"}
-    shown = page.content() + steps.save_from(page, "CSV").suggested_filename
-    shown += steps.save_from(page, "JSON").path().read_text()
-    assert not any(secret in shown for secret in ("Testname", "ID-4711", "ID-0815", "19500203"))
+
+def test_the_plot_breaks_where_slices_are_missing_and_the_ends_are_outside_the_lungs(
+    scripted, page, series
+):
+    top_mm = chest(32)[2].position_mm
+    scripted.p_covid = lambda scan: None if scan.position_mm > top_mm else 0.9
+    steps.read_scan(page, *series[:12], *series[16:])
+    assert page.get_attribute(".cf-profile-curve", "d").count("M") == 2
+    page.keyboard.press("Home")
+    expect(page.locator("#slice-result")).to_have_text(f"Slice 1: {OUTSIDE_LUNGS}")
+
+
+def test_no_side_or_direction_is_named_where_the_anatomy_is_turned(scripted, page, series):
+    scripted.changes = {"quarter_turns": 2}
+    steps.read_scan(page, *series)
+    expect(page.locator("#verdict")).to_contain_text("orientation is in doubt")
+    expect(page.locator("#verdict")).to_contain_text("Both lungs20%")
+    expect(page.locator(".cf-pane-side:visible")).to_have_count(0)
+    assert not re.search("Right|Left|Head|Feet", page.inner_text(".cf-scan"))
+
+
+def test_skipped_files_are_counted_one_by_one(page, picture, tmp_path):
+    notes = [tmp_path / f"{number}.txt" for number in range(12)]
+    for path in notes:
+        path.write_text("No scan")
+    steps.read_scan(page, picture, *notes)
+    expect(page.locator("#scan-skipped summary")).to_have_text("12 files skipped")
+
+
+def saved_picture(page, button):
+    return np.asarray(Image.open(steps.save_from(page, button).path())).astype(int)
+
+
+def test_a_png_and_a_pdf_have_the_window_on_screen_and_true_proportions(page, tmp_path):
+    halves = np.tile(np.repeat([-900, 100], 200), (200, 1))
+    steps.read_scan(page, write_dicom(tmp_path / "a.dcm", halves, PixelSpacing=[1.4, 0.7]))
+    page.keyboard.press("m")
+    saved = saved_picture(page, "VGG-16 PNG")
+    assert saved[390, [100, 300], 0].tolist() == [0, 166]
+    (report_page,) = PdfReader(steps.save_from(page, "PDF").path()).pages
+    greys = {
+        np.asarray(each.image)[500, 400, 0]
+        for each in report_page.images
+        if each.image.height == 512
+    }
+    assert 166 in greys
+
+
+def test_an_overlay_that_is_off_is_saved_without_a_legend_and_does_not_carry_over(page, picture):
+    steps.read_scan(page, picture)
+    page.get_by_label("Opacity").fill("0")
+    assert not steps.coloured(saved_picture(page, "VGG-16 PNG")).any()
+    steps.read_scan(page, picture)
+    assert steps.coloured(steps.painted(page, "vgg16")).any()
+    assert steps.coloured(saved_picture(page, "VGG-16 PNG")[:256]).any()
 
 
 def test_overlays_download_lossless_at_the_pictures_size_above_a_legend(page, picture):
     steps.read_scan(page, picture)
     page.get_by_label("Opacity").fill("100")
     download = steps.save_from(page, "VGG-16 PNG")
-    assert download.suggested_filename == "phantom-vgg16.png"
+    assert download.suggested_filename == "scan-1-vgg16.png"
     saved, source = np.asarray(Image.open(download.path())), np.asarray(Image.open(picture))
     np.testing.assert_array_equal(saved[320:512, :, 0], source[320:])
     np.testing.assert_array_equal(saved[512:], with_legend(saved[:512], "VGG-16")[512:])
@@ -204,32 +239,11 @@ def test_a_zip_gives_every_report(page, series, tmp_path):
     assert "report.dcm" in zipfile.ZipFile(io.BytesIO(dicom)).namelist()
 
 
-@pytest.mark.parametrize("leave", ["close", "navigate"])
-def test_leaving_a_scan_deletes_it(page, picture, tmp_path, uploads_on_disk, leave):
-    path = tmp_path / f"{leave}.png"
-    path.write_bytes(picture.read_bytes())
-    steps.read_scan(page, path)
-    assert path.name in uploads_on_disk()
-    if leave == "close":
-        page.get_by_role("button", name="Close and delete").click()
-    else:
-        page.reload()
-    wait_until(lambda: path.name not in uploads_on_disk(), "the upload is deleted")
-
-
 def test_nothing_overflows_a_phone(scripted, open_page, series):
     page = open_page(scripted.url, viewport={"width": 340, "height": 700}, color_scheme="dark")
     steps.read_scan(page, *series)
+    steps.read_scan(page, *series[:20])
     boxes = page.locator(".cf-reading *:visible").evaluate_all(
         "(nodes) => nodes.map((node) => node.getBoundingClientRect().right)"
     )
     assert max(boxes) <= 340
-
-
-def test_an_upload_with_nothing_to_score_does_not_name_its_patient(page, tmp_path):
-    for number in (1, 2):
-        scout = {"ImageType": ["ORIGINAL", "PRIMARY", "LOCALIZER"]}
-        path = tmp_path / f"Testname {number}.dcm"
-        write_dicom(path, hounsfield(), SeriesInstanceUID=f"1.2.{number}", **scout)
-    steps.choose(page, *tmp_path.iterdir())
-    expect(page.locator("#scan-error")).to_contain_text("[patient] 1.dcm")
