@@ -39,7 +39,7 @@ def find_cases(
             yield from upload.series
 
     with ExitStack() as uploads:
-        for series in series_in(scans) if isinstance(scans, Path) else scans:
+        for series in series_in(scans) if isinstance(scans, Path) else _named_apart(scans):
             if cause := series.frames[0].ruled_out:
                 left_out.append(skip_all(series.frames, cause).reason)
             elif split or _has_truth_by_picture(series, truth_rows):
@@ -51,6 +51,17 @@ def find_cases(
         if not cases:
             raise InputError(" ".join(["No axial CT slice was found.", *left_out[:MAX_LISTED]]))
         yield cases, left_out
+
+
+def _named_apart(scans: Sequence[Series]) -> Iterator[Series]:
+    """Two uploads may each hold a 1.png, and one row of the truth table must not label both."""
+    files = defaultdict(set)
+    for series in scans:
+        files[series.frames[0].name].add(series.frames[0].path)
+    for place, series in enumerate(scans, 1):
+        folder = f"scan {place}/" if len(files[series.frames[0].name]) > 1 else ""
+        frames = (replace(f, name=folder + (f.name or series.name)) for f in series.frames)
+        yield replace(series, frames=tuple(frames))
 
 
 def grouping_notes(cases: Sequence[Series]) -> list[str]:

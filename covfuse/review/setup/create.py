@@ -31,6 +31,7 @@ from covfuse.review.storage.records import (
     Reader,
     Record,
     Settings,
+    Unblinding,
     check_reader_names,
 )
 from covfuse.review.storage.session import CASES, Session
@@ -82,8 +83,8 @@ def prepare_session(
 ) -> list[Record]:
     """Writes the case files into a new `folder`, and returns the records for `Store.add`.
 
-    `scans` is a folder, or series that were found already. Bad input is refused before scoring.
-    Raise in `on_slice` to cancel.
+    `scans` is a folder, or series from the worklist, whose verdicts the lead has seen. Bad input
+    is refused before scoring. Raise in `on_slice` to cancel.
     """
     readers = plan.reader_records()
     rows = read_truth_table(truth_table) if truth_table else []
@@ -132,7 +133,8 @@ def prepare_session(
         if is_teaching
     ]
     made = Event(who=LEAD, action="made the session", detail=f"Model {model.version}")
-    return [settings, *cases, *readers, *lessons, made]
+    seen = [] if isinstance(scans, Path) else [Unblinding(case=None)]
+    return [settings, *cases, *readers, *lessons, *seen, made]
 
 
 def create_session(

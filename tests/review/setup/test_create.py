@@ -9,6 +9,7 @@ from covfuse import InputError
 from covfuse.review.roles.reader import ReaderAccess
 from covfuse.review.setup.create import Plan, create_session
 from covfuse.scans.read import read_slice
+from covfuse.scans.upload import read_upload
 from tests.review.sessions import (
     HIGH,
     LOW,
@@ -169,3 +170,15 @@ def test_no_session_is_made_without_a_case_that_the_disk_had_no_room_for(
     with pytest.raises(InputError, match="The disk for temporary files"):
         make(store, scans)
     assert list(store.folder.iterdir()) == []
+
+
+def test_scans_of_one_name_from_the_worklist_are_told_apart_and_count_as_seen(store, tmp_path):
+    paths = [save(tmp_path / name / "1.png", picture(True, seed)) for seed, name in enumerate("ab")]
+    paths.append(save(tmp_path / "2.png", picture(False)))
+    table = tmp_path / "truth.csv"
+    table.write_text("file,truth\n1.png,COVID\n2.png,non-COVID\n")
+    stored = contents(make(store, [read_upload(path).series[0] for path in paths], table))
+    truths = {case.source: case.truth for case in stored.cases}
+    assert truths == {"scan 1/1.png": None, "scan 2/1.png": None, "2.png": False}
+    assert "fits both" in stored.settings.truth_notes[0]
+    assert [seen.case for seen in stored.unblindings] == [None]

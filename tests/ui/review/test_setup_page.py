@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from covfuse.review.storage.store import Store, default_folder
 from tests.review.sessions import picture, save, stack
+from tests.ui import steps
 from tests.ui.review.pages import click, go, make_session, rows_of, saved
 from tests.ui.running import wait_until
 
@@ -68,3 +69,19 @@ def test_the_overview_says_which_pictures_were_joined(page, tmp_path):
     make_session(page, tmp_path / "scan", ["Reader 1"])
     expect(page.locator(".rv-title")).to_contain_text("4 cases")
     expect(page.locator("#review-grouping")).to_have_count(0)
+
+
+def test_a_selection_in_the_worklist_becomes_a_session(scripted, open_page, tmp_path):
+    paths = [save(tmp_path / f"{name}.png", picture(True, n)) for n, name in enumerate("abc")]
+    (tmp_path / "truth.csv").write_text("file,truth\na,COVID\nc,non-COVID\n")
+    page = open_page(scripted.url)
+    steps.read_scan(page, *paths)
+    steps.select_scans(page, 1, 3)
+    click(page, "Review session")
+    expect(page.get_by_text("2 scans from the worklist")).to_be_visible()
+    page.set_input_files("#review-truth", tmp_path / "truth.csv")
+    page.get_by_label("Readers, one a line").fill("Reader 1")
+    click(page, "Make the session")
+    go(page, "Results")
+    key = {row["file"]: row["truth"] for row in rows_of(saved(page, "Case key (CSV)"))}
+    assert key == {"a.png": "COVID", "c.png": "non-COVID"}

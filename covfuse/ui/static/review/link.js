@@ -1,8 +1,8 @@
 // Private links, and the requests made with their keys.
 
 import { download, request, upload } from "../http.js";
+import { remembered } from "../remembered.js";
 import { Stack } from "../viewer/stack.js";
-import { remembered } from "./remembered.js";
 
 /** The key follows the #, so it reaches no log, and no other site as a referrer. */
 export const address = (role, key, ...rest) =>
@@ -41,7 +41,10 @@ export class Routes {
   }
 
   upload(path, files, options) {
-    return upload(this.#area + path, files, { ...options, headers: this.#headers });
+    return upload(this.#area + path, files, {
+      ...options,
+      headers: { ...options?.headers, ...this.#headers },
+    });
   }
 
   /** Starts loading a case's slices, from the middle: never from where the model would look. */
@@ -58,4 +61,4 @@ export class Routes {
 export const sessionOf = (key) => key.split("-")[0];
 
 /** So that a lead who reads can find the way back. Any key of the session will do. */
-export const leadKeyOf = (key) => remembered("lead", sessionOf(key));
+export const leadKeyOf = (key) => remembered(`review lead ${sessionOf(key)}`);

@@ -1,6 +1,7 @@
 // The review tab. The address after # says which page it shows, and holds the link's key.
 
 import { el, replace, stylesheet } from "../dom.js";
+import { offeredSelection } from "../selection.js";
 import { leadPage } from "./lead/page.js";
 import { button, card } from "./parts.js";
 import { readerPage } from "./reader/page.js";
@@ -38,9 +39,11 @@ export async function mount(element, settings) {
       el("p", { className: "cf-muted" }, "Loading…"),
     );
     replace(root, page);
+    const ticket = role === "making" ? key : null;
+    const selection = role === "selection" ? offeredSelection() : null;
     try {
       if (Object.hasOwn(PAGES, role)) await PAGES[role](page, key, rest, signal);
-      else setupPage(page, settings, role === "making" && key, signal);
+      else setupPage(page, settings, { ticket, selection }, signal);
     } catch (error) {
       replace(page, failure(error, show));
     }

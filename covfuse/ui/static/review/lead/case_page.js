@@ -1,6 +1,7 @@
 // One case with every reader's answer, beside a form: a consensus read, or the teacher's lesson.
 
 import { el, replace } from "../../dom.js";
+import { remembered } from "../../remembered.js";
 import { middle } from "../../viewer/stack.js";
 import { Viewer } from "../../viewer/viewer.js";
 import { Choice } from "../choice.js";
@@ -9,14 +10,14 @@ import { sessionOf } from "../link.js";
 import { markButton, markControls } from "../marks.js";
 import { modelPanel } from "../model_result.js";
 import { Actions, button, card, field, hint, row, table } from "../parts.js";
-import { remembered } from "../remembered.js";
 import { answerText, CORADS, phaseName, truthName } from "../words.js";
 
 /** The cases that the results last listed, in their order. */
-export const caseQueue = (lead) => remembered("queue", sessionOf(lead.key));
+export const caseQueue = (lead) => remembered(`review queue ${sessionOf(lead.key)}`);
 
 /** What the lead has entered for a case and not saved. */
-export const unsaved = (lead, number) => remembered("unsaved", sessionOf(lead.key), number);
+export const unsaved = (lead, number) =>
+  remembered(`review unsaved ${sessionOf(lead.key)} ${number}`);
 
 export async function caseSection(body, lead, wanted) {
   const isTeaching = lead.session.mode === "teaching";
@@ -45,17 +46,17 @@ export async function caseSection(body, lead, wanted) {
   const draft = unsaved(lead, item.number);
   const status = el("p", { role: "status", className: "cf-muted" });
   const onChange = () => {
-    draft.set(form.values());
+    draft.value = form.values();
     status.textContent = "Not saved yet. Next case and Back to the results save it too.";
   };
-  const form = (isTeaching ? lessonForm : consensusForm)(draft.get() ?? stored, viewer, onChange);
+  const form = (isTeaching ? lessonForm : consensusForm)(draft.value ?? stored, viewer, onChange);
   const save = async () => {
     const values = form.values();
     if (values.corads === null) throw new Error("Choose a CO-RADS category.");
     await lead.results.post(`${path}/${form.route}`, values);
     // Whatever was changed meanwhile is still unsaved.
     if (JSON.stringify(values) !== JSON.stringify(form.values())) return;
-    draft.clear();
+    draft.value = null;
     status.textContent = form.savedText(values);
   };
   const run = async (action) => {
@@ -70,7 +71,7 @@ export async function caseSection(body, lead, wanted) {
   const link = (label, ...to) => {
     const href = lead.hash(...to);
     const onclick = (event) => {
-      if (!draft.get()) return;
+      if (!draft.value) return;
       event.preventDefault();
       actions.run(() => save().then(() => location.assign(href)), "leave");
     };
@@ -80,7 +81,7 @@ export async function caseSection(body, lead, wanted) {
     event.preventDefault();
     submit();
   };
-  const queue = caseQueue(lead).get() ?? [];
+  const queue = caseQueue(lead).value ?? [];
   const next = queue[queue.indexOf(item.number) + 1];
   replace(
     revealed,
@@ -102,7 +103,7 @@ export async function caseSection(body, lead, wanted) {
   );
   stage.append(answers(item, lead.session.mode, isTeaching ? null : viewer));
   replace(body, el("div", { className: "rv-workspace" }, stage, side), keyboard?.notice);
-  if (draft.get()) onChange();
+  if (draft.value) onChange();
   else if (item.consensus) status.textContent = form.savedText(stored);
   viewer.focus({ focusVisible: false });
   if (isTeaching) await actions.run(reveal, "reveal");

@@ -13,7 +13,7 @@ export async function classSection(body, lead) {
   const content = el("div", { className: "rv-section", id: "review-results" });
   const load = async () => {
     const { positive_from, cases, residents } = await lead.results.get("class");
-    caseQueue(lead).set(cases.map(({ number }) => number));
+    caseQueue(lead).value = cases.map(({ number }) => number);
     replace(content, casesCard(lead, cases), residentsCard(residents));
     return positive_from;
   };
@@ -29,7 +29,7 @@ function casesCard(lead, cases) {
     truthName(truth),
     lesson.diagnosis,
     verdict,
-    unsaved(lead, number).get()
+    unsaved(lead, number).value
       ? "Not saved yet"
       : [lesson.note && "Note", lesson.mark && "Mark"].filter(Boolean).join(", ") || "None yet",
     flags.join(" · "),

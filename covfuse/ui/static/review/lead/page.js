@@ -28,7 +28,7 @@ export async function leadPage(page, key, [wanted, ...rest], signal) {
   const name = Object.hasOwn(SECTIONS, wanted) ? wanted : "overview";
   const routes = new Routes("lead", key);
   const session = await routes.get("session");
-  leadKeyOf(key).set(key);
+  leadKeyOf(key).value = key;
   /** What every section works with. They keep `session` up to date. */
   const lead = {
     key,

@@ -25,7 +25,7 @@ export async function resultsSection(body, lead) {
     const summary = await lead.results.get("summary");
     const plots = el("div", { className: "rv-plots" });
     const listed = [...summary.disagreements, ...summary.flagged].map(({ number }) => number);
-    caseQueue(lead).set([...new Set(listed)]);
+    caseQueue(lead).value = [...new Set(listed)];
     replace(
       content,
       el("div", { className: "rv-tables" }, summary.tables.map(statistics)),
@@ -113,7 +113,7 @@ export const caseLink = (lead, number) =>
 
 function settled(lead, number, corads) {
   const stored = corads === null ? "None yet" : `CO-RADS ${corads}`;
-  return unsaved(lead, number).get() ? `${stored}; your change is not saved` : stored;
+  return unsaved(lead, number).value ? `${stored}; your change is not saved` : stored;
 }
 
 function disagreements(lead, found) {

@@ -1,6 +1,6 @@
 // What a reader has typed but not yet locked, and the time spent on it. Both survive a reload.
 
-import { remembered } from "../remembered.js";
+import { remembered } from "../../remembered.js";
 
 const TICK_MS = 100;
 const LONGEST_TICK_MS = 5000;
@@ -11,12 +11,14 @@ export class Draft {
   #isOnShow;
   #lastTick = performance.now();
   #timer = setInterval(() => this.#tick(), TICK_MS);
-  #save = () => this.#stored.set(this.#state);
+  #save = () => {
+    this.#stored.value = this.#state;
+  };
 
   /** Time counts only while `isOnShow()` and the browser tab is in view. */
   constructor(nameParts, isOnShow) {
-    this.#stored = remembered("draft", ...nameParts);
-    this.#state = this.#stored.get() ?? { ms: 0 };
+    this.#stored = remembered(["review draft", ...nameParts].join(" "));
+    this.#state = this.#stored.value ?? { ms: 0 };
     this.#isOnShow = isOnShow;
     addEventListener("pagehide", this.#save);
   }
@@ -49,7 +51,7 @@ export class Draft {
 
   discard() {
     this.pause();
-    this.#stored.clear();
+    this.#stored.value = null;
   }
 
   #tick() {

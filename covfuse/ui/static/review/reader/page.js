@@ -2,6 +2,7 @@
 
 import { counted } from "../../counted.js";
 import { el, replace } from "../../dom.js";
+import { remembered } from "../../remembered.js";
 import { Viewer } from "../../viewer/viewer.js";
 import { ask } from "../dialog.js";
 import { Keyboard } from "../keyboard.js";
@@ -9,7 +10,6 @@ import { hashOf, leadKeyOf, Routes, sessionOf } from "../link.js";
 import { showMark } from "../marks.js";
 import { modelPanel } from "../model_result.js";
 import { Actions, button, card, field, heading, hint, row } from "../parts.js";
-import { remembered } from "../remembered.js";
 import { caseName, modeName, phaseName } from "../words.js";
 import { Draft } from "./draft.js";
 import { ReadForm } from "./form.js";
@@ -65,9 +65,9 @@ class Reading {
     this.#routes = routes;
     this.#session = session;
     this.#signal = signal;
-    this.#owner = [sessionOf(key), session.reader];
-    this.#place = remembered("place", ...this.#owner);
-    this.#leadKey = session.is_lead ? leadKeyOf(key).get() : null;
+    this.#owner = `${sessionOf(key)} ${session.reader}`;
+    this.#place = remembered(`review place ${this.#owner}`);
+    this.#leadKey = session.is_lead ? leadKeyOf(key).value : null;
     const stage = el("div", { className: "rv-stage" });
     this.viewer = new Viewer(stage, { extraTool: "mark" });
     this.viewer.addEventListener("mark", () => this.form?.setMark(this.viewer.mark));
@@ -97,7 +97,7 @@ class Reading {
       this.viewer.stopCine();
       this.#images.close();
     });
-    const place = this.#place.get();
+    const place = this.#place.value;
     const last = this.#worklist.find(place?.number);
     this.#run(() => this.#open(last ?? this.#worklist.firstToRead(), last && place.entry));
   }
@@ -299,7 +299,7 @@ class Reading {
     const reads = kind === "replay" ? [] : item.reads;
     const latest = reads.findLast((read) => kind !== "correction" || read.phase === entry.phase);
     this.#entry = entry;
-    this.#place.set({ number: item.number, entry });
+    this.#place.value = { number: item.number, entry };
     this.#draft?.pause();
     this.form = this.#draft = null;
     if (entry) this.#makeForm(entry, latest?.answer);
@@ -338,10 +338,7 @@ class Reading {
   #makeForm({ kind, phase }, earlier) {
     const { item } = this;
     const { mode } = this.#session;
-    this.#draft = new Draft(
-      [...this.#owner, item.number, phase, kind],
-      () => this.#images.isOnShow,
-    );
+    this.#draft = new Draft([this.#owner, item.number, phase, kind], () => this.#images.isOnShow);
     this.form = new ReadForm({
       viewer: this.viewer,
       isCorrection: kind === "correction",

@@ -25,10 +25,13 @@ const PICTURES = [
   ["series", "Are one scan"],
 ];
 
-/** `ticket` is that of a session whose cases are being scored already. */
-export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
+/**
+ * `ticket` is that of a session whose cases are being scored already. With a `selection` from the
+ * worklist, those scans are the cases.
+ */
+export function setupPage(page, { ownerKeyNeeded }, { ticket, selection }, signal) {
   const name = el("input", { type: "text", maxLength: 100, placeholder: defaultName() });
-  const picker = new FilePicker((error) => actions.say(error.message), signal);
+  const picker = new FilePicker((error) => actions.say(error.message), signal, selection);
   const split = el("input", { type: "checkbox" });
   const pictures = el(
     "select",
@@ -36,7 +39,7 @@ export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
     PICTURES.map(([value, label]) => el("option", { value }, label)),
   );
   const mode = new Choice("Mode", MODES, { layout: "cards", value: "blinded" });
-  const leadReads = el("input", { type: "checkbox", checked: true });
+  const leadReads = el("input", { type: "checkbox", checked: !selection });
   const readers = el("textarea", { rows: 3, placeholder: "Leave empty to read alone" });
   const ownerKey = el("input", { type: "password", autocomplete: "off" });
   const [actions, progress] = [new Actions(), new Progress(signal)];
@@ -49,7 +52,7 @@ export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
   const asOwner = () => ({ "X-Owner-Key": encodeURIComponent(ownerKey.value) });
 
   async function create() {
-    if (!picker.hasCases) {
+    if (!picker.hasCases && !selection) {
       picker.focus();
       throw new Error("Add the cases first: files, a folder or a ZIP.");
     }
@@ -64,7 +67,7 @@ export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
       split_series: split.checked,
       pictures: pictures.value,
     };
-    const files = { cases: picker.cases, tables: picker.tables };
+    const files = { cases: picker.cases, tables: picker.tables, selection };
     const begun = await progress.during("Uploading", (signal, onProgress) =>
       sendSession(plan, files, { headers: asOwner(), signal, onProgress }),
     );
@@ -91,7 +94,7 @@ export function setupPage(page, { ownerKeyNeeded }, ticket, signal) {
       card(
         "Cases",
         picker.element,
-        field("Numbered pictures in one folder", pictures),
+        !selection && field("Numbered pictures in one folder", pictures),
         checkbox("Make every slice a case of its own", split),
       ),
       card(

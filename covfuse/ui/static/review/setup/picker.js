@@ -9,8 +9,15 @@ import { sum } from "../words.js";
 export const TABLE_TYPES = ".csv,.tsv,.txt,.xlsx";
 const TABLE_NAME = /^[^.~].*\.(csv|tsv|xlsx)$/i;
 
+const isTable = (file) => TABLE_NAME.test(file.name);
 const isSame = (a, b) => a.size === b.size && a.lastModified === b.lastModified;
 const under = (relativePath, file) => Object.assign(new File([file], file.name), { relativePath });
+
+const selectionNotice = ({ numbers }) => [
+  el("strong", {}, `${counted(numbers.length, "scan")} from the worklist`),
+  hint("You have seen the model's verdicts on them, so your own reads would not be blinded."),
+  row(el("a", { href: "#review" }, "Upload other cases instead")),
+];
 
 export class FilePicker {
   #cases = new Map();
@@ -22,15 +29,20 @@ export class FilePicker {
   #casesLine = el("div", { className: "cf-row", role: "status" });
   #tableLine = el("div", { className: "cf-row", role: "status" });
 
-  constructor(onError, signal) {
-    const add = (files) => this.#add(files);
+  /** With a `selection` from the worklist, only a truth table can be added. */
+  constructor(onError, signal, selection) {
+    const add = (files) => {
+      if (selection && !files.every(isTable))
+        onError(new Error("Only a truth table can be added here."));
+      else this.#add(files);
+    };
     const choose = ([table]) => this.#choose(this.#addTable(table));
     const zone = el(
       "div",
       { className: "rv-drop" },
       el("strong", {}, "Drop slices, series, folders or ZIP files"),
       hint(
-        "DICOM, NIfTI or pictures. Readers never see their names. Add every case now: none can join later.",
+        "DICOM, volumes or pictures. Readers never see their names. Add every case now: none can join later.",
       ),
       row(
         fileButton("Choose a folder", add, { id: "review-folder", webkitdirectory: true }),
@@ -38,6 +50,7 @@ export class FilePicker {
       ),
       this.#casesLine,
     );
+    if (selection) replace(zone, selectionNotice(selection));
     this.element = el(
       "div",
       { className: "rv-picker" },
@@ -86,8 +99,8 @@ export class FilePicker {
 
   #add(files) {
     const known = this.#tables.size;
-    const scans = files.filter((file) => !TABLE_NAME.test(file.name));
-    const tables = files.filter((file) => TABLE_NAME.test(file.name));
+    const scans = files.filter((file) => !isTable(file));
+    const tables = files.filter(isTable);
     const paths = tables.map((table) => this.#addTable(table));
     if (this.#tables.size > known) this.#choose(this.#tables.size === 1 ? paths[0] : null);
     // Two folders may both hold a 1.png, and neither may replace the other.

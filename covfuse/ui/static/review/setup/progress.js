@@ -38,6 +38,7 @@ export class Progress {
 
   /** Resolves to the lead's key. The address holds the ticket, so a reopened tab goes on. */
   follow(ticket) {
+    this.#leaving.throwIfAborted();
     const hash = hashOf("making", ticket);
     if (location.hash !== hash) history.pushState(null, "", hash);
     const routes = new Routes("sessions", ticket);

@@ -19,11 +19,15 @@ function* batches(files) {
     batch.push(file);
     bytes += file.size;
   }
-  yield batch;
+  if (batch.length) yield batch;
 }
 
 /** Resolves to the ticket, once the server has all that it needs. */
-export async function sendSession(plan, { cases, tables }, { headers, signal, onProgress }) {
+export async function sendSession(
+  plan,
+  { cases, tables, selection },
+  { headers, signal, onProgress },
+) {
   const { ticket } = await (await request("review/sessions", { method: "POST", headers })).json();
   const routes = new Routes("sessions", ticket);
   const abandon = () =>
@@ -41,7 +45,8 @@ export async function sendSession(plan, { cases, tables }, { headers, signal, on
       });
       sent += size;
     }
-    await routes.upload("plan", tables, { signal, fields: { plan: JSON.stringify(plan) } });
+    const fields = { plan: JSON.stringify({ ...plan, worklist_scans: selection?.numbers }) };
+    await routes.upload("plan", tables, { signal, fields, headers: selection?.headers });
     return ticket;
   } catch (error) {
     abandon();
