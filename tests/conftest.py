@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,14 @@ def real_data():
     if not folder:
         pytest.skip("set COVFUSE_TEST_DATA to run the tests on real scans")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    """An empty folder that takes the process's temporary files."""
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -64,12 +64,12 @@ class Batch:
     def run(self, paths: Sequence[str]) -> int:
         """The exit status: 1 if anything failed. A refusal is a result, not a failure."""
         _interrupt_when_stopped()
-        for path in tqdm(paths, unit="path", leave=False, disable=len(paths) == 1 or None):
-            before = self._results + self._failures
-            for entries in split_studies(entry_for(path)) if path else ():
-                self._score_upload(path, entries)
-            if self._results + self._failures == before:
-                self._fail(path, f"{printable(path) or 'An empty path'} holds no axial CT slice.")
+        try:
+            for path in tqdm(paths, unit="path", leave=False, disable=len(paths) == 1 or None):
+                self._score_path(path)
+        finally:
+            if self._table:
+                self._table.drop_if_empty()
         if self._results and not self._options.as_json:
             _remark(" ".join(CAVEATS))
         if self._table:
@@ -77,6 +77,13 @@ class Batch:
         if self._failures and self._results + self._failures > 1:
             _remark(f"Results: {self._results:,}. Failures: {self._failures:,}.")
         return 1 if self._failures else 0
+
+    def _score_path(self, path: str) -> None:
+        before = self._results + self._failures
+        for entries in split_studies(entry_for(path)) if path else ():
+            self._score_upload(path, entries)
+        if self._results + self._failures == before:
+            self._fail(path, f"{printable(path) or 'An empty path'} holds no axial CT slice.")
 
     def _score_upload(self, given: str, entries: list[Entry]) -> None:
         try:

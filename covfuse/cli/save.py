@@ -25,7 +25,7 @@ class Table:
     """Gains a row as each scan ends, so that a run that is stopped still has its key."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._has_rows = path, False
         with _or_stop(f"The table can't be saved as {path}"):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("xb") as file:
@@ -34,6 +34,12 @@ class Table:
     def add(self, cells: dict[str, Any]) -> None:
         with _or_stop(f"The table {self._path} is incomplete"), self._path.open("ab") as file:
             file.write(csv_lines([table_row(cells)]))
+        self._has_rows = True
+
+    def drop_if_empty(self) -> None:
+        """Or a run that could not start would stand in the way of the next."""
+        if not self._has_rows:
+            self._path.unlink(missing_ok=True)
 
 
 def first_free_number(folders: Mapping[str, Path]) -> int:

@@ -251,5 +251,7 @@ def test_a_model_that_cannot_be_loaded_is_an_error_without_a_traceback(
 ):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     path = write_dicom(tmp_path / "a", SCANS[2].pixels)
-    assert main([word.format(path=path, model=tmp_path) for word in order.split()]) == 2
+    words = [word.format(path=path, model=tmp_path) for word in order.split()]
+    assert main([*words, "--table", str(tmp_path / "all.csv")]) == 2
+    assert not (tmp_path / "all.csv").exists()
     assert capsys.readouterr().err.startswith("covfuse: ")

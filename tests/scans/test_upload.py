@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tarfile
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -29,13 +28,6 @@ from tests.scans.files import (
     write_series,
     write_zip,
 )
-
-
-@pytest.fixture
-def temporary(tmp_path, monkeypatch):
-    (folder := tmp_path / "temporary").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
 
 
 @pytest.fixture

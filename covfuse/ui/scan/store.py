@@ -139,4 +139,7 @@ class WorklistStore:
         idle = [worklist for worklist in held if not worklist.is_scoring]
         if not idle:
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "The server is busy. Try again.")
-        self.delete(min(idle, key=lambda worklist: worklist.used_at))
+        # A crowd that has sent nothing makes room among itself, and costs nobody their results.
+        empty = [worklist for worklist in idle if not worklist.scans]
+        yielding = empty if 2 * len(empty) > limit else idle
+        self.delete(min(yielding, key=lambda worklist: worklist.used_at))

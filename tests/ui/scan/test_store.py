@@ -1,4 +1,3 @@
-import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -20,13 +19,6 @@ from tests.ui.scripted import ScriptedModel
 @pytest.fixture
 def clock():
     return SimpleNamespace(minutes=0)
-
-
-@pytest.fixture
-def temporary(tmp_path, monkeypatch):
-    (folder := tmp_path / "temporary").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
 
 
 @pytest.fixture
@@ -87,11 +79,13 @@ def test_an_api_upload_that_is_never_called_goes_sooner_but_not_on_its_way_in(st
     assert not is_held_at(store, clock, worklist, 1000 + limits.KEEP_UNCALLED_MINUTES)
 
 
-def test_stalled_uploads_shut_nobody_out(store, send, monkeypatch):
+def test_stalled_uploads_shut_nobody_out_and_push_out_no_result(store, send, monkeypatch):
     monkeypatch.setattr(limits, "MAX_HELD", 5)
-    for visitor in range(5):
+    earlier = send("earlier")
+    for visitor in range(20):
         store.expect(store.open(str(visitor), Account()), "stalled")
     assert send("another").scan(1).scoring.state == "done"
+    assert store.find(earlier.key, "")
 
 
 def test_a_visitor_waits_for_their_own_scans_and_holds_up_nobody_else(store, send):

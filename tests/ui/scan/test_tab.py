@@ -99,6 +99,7 @@ def test_a_dropped_folder_is_read_whole(page, tmp_path):
     for step in ("dragEnter", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 200, "data": data})
     expect(page.locator("#scan-name")).to_contain_text("104 slices")
+    steps.wait_for_verdict(page)
 
 
 def test_a_series_streams_can_be_cancelled_and_then_finished(scripted, page, series):
