@@ -170,9 +170,8 @@ def _cut_off(series: Series, widest: Prediction) -> Iterator[str]:
     if widest.heat is None:
         return
     lung = np.rot90(widest.heat.lung_mask(MASK_SHAPE), widest.quarter_turns)
-    is_edge = np.pad(
-        np.zeros((MASK_SHAPE[0], MASK_SHAPE[1] - 4), bool), ((0, 0), (2, 2)), constant_values=True
-    )
+    is_edge = np.ones(MASK_SHAPE, bool)
+    is_edge[:, 2:-2] = False
     if series.frames[0].format == "dicom":  # a scanner fills only the circle inside the square
         down, across = np.ogrid[-1 : 1 : MASK_SHAPE[0] * 1j, -1 : 1 : MASK_SHAPE[1] * 1j]
         is_edge |= np.hypot(down, across) > 0.97

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -19,22 +20,8 @@ from covfuse.scans.slice import Slice
 MIN_SIDE_PX = 64
 MAX_COLOURED_SHARE = 0.3
 MIN_GREYS = 16
-MONTAGE_GRIDS = (
-    (2, 2),
-    (1, 2),
-    (2, 1),
-    (2, 3),
-    (3, 2),
-    (3, 3),
-    (1, 3),
-    (3, 4),
-    (4, 3),
-    (4, 4),
-    (2, 4),
-    (4, 5),
-    (5, 4),
-)
-"""Rows and columns."""
+MONTAGE_GRIDS = tuple(product(range(1, 6), repeat=2))[1:]
+"""Rows and columns of slices, from 1 x 2 up."""
 
 
 def prepare(
