@@ -1,6 +1,7 @@
 """`python -m train`: build a bundle, or evaluate, calibrate, push or deploy one."""
 
 import argparse
+import io
 import sys
 
 from covfuse.errors import InputError, ModelError
@@ -28,4 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    # Names come from users' tables, and a Windows pipe can't encode them all.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(main())

@@ -84,6 +84,18 @@ def read_dataset(path: str | Path) -> list[Sample]:
     return read_labelled(path, "slices").slices
 
 
+def read_external(path: Path) -> DataSet:
+    """A labelled set, or else scans known not to be COVID: one, or a flat folder of them."""
+    if is_labelled(path):
+        return read_labelled(path)
+    path = path.resolve()
+    files = slice_files(path) if path.is_dir() else [path]
+    if scans := list(filter(is_packed_scan, files)) or [path] * holds_whole_scan(files):
+        studies = [Study(each.name, (each,), path.name, False, "") for each in scans]
+        return _of_studies(path.name, studies)
+    return _of_slices(path.name, [Sample(each, path.name, False, "") for each in files])
+
+
 def is_labelled(path: Path) -> bool:
     """Whether a path is meant as a data set, not as one scan or a flat folder of scans."""
     if path.is_dir():
@@ -163,7 +175,7 @@ def _read_manifest(manifest: Path) -> list[Sample]:
 
 def _extras(row: Row) -> dict[str, str]:
     known = {*_REQUIRED, *_OPTIONAL} - {"severity"}
-    extras = {column: row[column] for column in row.cells.keys() - known if row[column]}
+    extras = {column: cell for column, cell in row.cells.items() if cell and column not in known}
     with suppress(InputError):  # Other sets grade in words.
         if (grade := row.number("severity")) is not None:
             extras["severity"] = f"{grade:g}"

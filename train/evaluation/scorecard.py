@@ -12,7 +12,7 @@ from covfuse.model.prediction import Refusal
 from covfuse.scans.discovery.groups import grouped
 from train.credits import public_sets
 from train.data.blocks import likely_patients
-from train.data.datasets import DataSet, is_labelled, read_labelled
+from train.data.datasets import DataSet, read_external
 from train.data.sample import Sample
 from train.data.split import Split
 from train.data.study import Study, whole_scans
@@ -45,8 +45,8 @@ def score_bundle(
 ) -> list[Figure]:
     """Score the test part and the external sets, and replace the bundle's figures and plots.
 
-    An external path with no labels is a scan known not to be COVID. `other_folds` are the outcomes
-    of cross-validation, each from a model of its own.
+    An external path with no labels holds scans known not to be COVID. `other_folds` are the
+    outcomes of cross-validation, each from a model of its own.
     """
     model = covfuse.load(folder)
     samples, studies = _unseen(split, [read_external(path) for path in external])
@@ -74,14 +74,6 @@ def score_bundle(
     write_plots(folder / "plots", cohort_plots([chests, *ranked]))
     write_info(folder, model.info.model_copy(update={"figures": tuple(figures)}))
     return figures
-
-
-def read_external(path: Path) -> DataSet:
-    if is_labelled(path):
-        return read_labelled(path)
-    path = path.resolve()
-    scan = Study(path.name, (path,), path.name, is_covid=False, patient=path.name.casefold())
-    return DataSet(path.name, studies=[scan])
 
 
 def _unseen(split: Split, external: Sequence[DataSet]) -> tuple[list[Sample], list[Study]]:

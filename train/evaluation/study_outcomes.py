@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
+import covfuse
 from covfuse.errors import InputError
 from covfuse.files import atomic_write
 from covfuse.model.bundle.schema import Calibration, SeriesRule, Thresholds
@@ -67,7 +68,7 @@ def predict_studies(
     model: "Model", studies: Sequence[Study], saved_in: Path | None = None
 ) -> list[StudyOutcome]:
     """With `saved_in`, each result is kept there, and a later run scores only what changed."""
-    progress = tqdm(studies, "Scoring", unit="study", disable=None)
+    progress = tqdm(studies, "Scoring", unit="study", disable=None if studies else True)
     if saved_in is None:
         return [_outcome(model, study) for study in progress]
     saved_in.mkdir(parents=True, exist_ok=True)
@@ -171,8 +172,8 @@ def _saved_outcome(model: "Model", study: Study, folder: Path) -> StudyOutcome:
 
 
 def study_fingerprint(model: "Model", study: Study) -> str:
-    """Changes with the model, the study's row, and any of its files."""
-    digest = hashlib.sha256(ascii((model.version, study)).encode())
+    """Changes with covfuse, the model, the study's row, and any of its files."""
+    digest = hashlib.sha256(ascii((covfuse.__version__, model.version, study)).encode())
     masks = (getattr(each, kind) for each in (study, *study.slices) for kind in MASK_KINDS)
     for top in (*study.paths, *filter(None, masks)):
         for path in sorted(top.rglob("*")) if top.is_dir() else [top]:

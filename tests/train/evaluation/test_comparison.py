@@ -1,10 +1,13 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from covfuse.model.bundle.schema import Thresholds
+from covfuse.model.prediction import Prediction
+from train.data.datasets import read_dataset
 from train.evaluation.cohorts import Cohort
-from train.evaluation.comparison import advice, compare
+from train.evaluation.comparison import advice, compare, compare_models
 from train.evaluation.outcomes import Scored
 
 
@@ -49,3 +52,11 @@ def test_giving_no_verdict_is_half_right():
         "Balanced accuracy, new model": 0.75,
         "Balanced accuracy, change": -0.25,
     }
+
+
+def test_two_models_are_compared_on_the_same_labelled_slices(oracle, make_site):
+    rows = [("COVID", 0.9, "a"), ("non-COVID", 0.1, "b"), ("", None, "b")]
+    samples = read_dataset(make_site("site", rows))
+    refusing = SimpleNamespace(predict=lambda scan: Prediction("refused", scan.pixels.shape))
+    summary = compare_models(oracle, refusing, samples).summary
+    assert "the new model is worse. AUC went from 1.00 to 0.50." in summary

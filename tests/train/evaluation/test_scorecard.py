@@ -60,8 +60,17 @@ def test_each_unseen_chest_counts_once_and_no_trained_one(chest_oracle, score, t
 
 
 def test_a_scan_without_a_label_is_a_chest_without_covid(chest_oracle, score, tmp_path):
-    found = score(chest_oracle, [], [], [write_chest(tmp_path / "cancer.nii.gz")])
-    assert found["Without COVID: called non-COVID"].basis.startswith("1 of 1 chests")
+    write_chest(tmp_path / "flat/a.nii.gz")
+    write_chest(tmp_path / "flat/b.nii.gz", sick=12)
+    Image.new("L", (64, 64), 150).save(tmp_path / "picture.png")
+    external = [
+        write_chest(tmp_path / "cancer.nii.gz"),
+        tmp_path / "flat",
+        tmp_path / "picture.png",
+    ]
+    found = score(chest_oracle, [], [], external)
+    assert found["Without COVID: called non-COVID"].basis.startswith("2 of 3 chests")
+    assert found["picture.png: non-COVID called COVID"].value == 1
 
 
 def test_slices_outside_the_lungs_are_not_refusals(chest_oracle, score, tmp_path):

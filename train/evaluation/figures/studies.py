@@ -6,7 +6,7 @@ from covfuse.model.bundle.schema import Figure
 from covfuse.scans.discovery.groups import grouped
 from train.data.study import LABELS
 from train.evaluation.cohorts import Cohort
-from train.evaluation.figures.counting import patients, right_share, verdict_share
+from train.evaluation.figures.counting import patients, right_share, share, verdict_share
 from train.evaluation.figures.intervals import share_interval
 from train.evaluation.study_outcomes import StudyOutcome
 
@@ -22,7 +22,7 @@ def study_figures(group: str, cohort: Cohort[StudyOutcome]) -> list[Figure]:
         *verdict_share(group, "non-COVID studies called COVID", clear, "COVID", "studies"),
         *verdict_share(group, "left uncertain", cohort.outcomes, "uncertain", "studies"),
         *verdict_share(group, "refused", cohort.outcomes, "refused", "studies"),
-        *right_share(group, "right where it gives a verdict", decided, "verdicts"),
+        *share(group, "right where it gives a verdict", decided, lambda e: e.is_right, "verdicts"),
     ]
 
 
