@@ -55,7 +55,7 @@ class Oracle:
 class ChestOracle(Oracle):
     """Reads `write_chest`'s slices: their grey is the lungs' size, plus 100 where they are sick.
 
-    The lungs fill the slice, and a sick slice's left half is opaque.
+    The lungs fill all but eight columns at each side, and a sick slice's left half is opaque.
     """
 
     def predict(self, source):
@@ -66,7 +66,8 @@ class ChestOracle(Oracle):
             return Prediction("refused", pixels.shape, refusal=Refusal.NO_LUNG)
         grid = np.zeros((SIDE, SIDE), np.float32)
         grid[:, : SIDE // 2] = is_sick
-        lung = np.full((SIDE, SIDE), 255, np.uint8)
+        lung = np.zeros((SIDE, SIDE), np.uint8)
+        lung[:, 8:-8] = 255
         lung_px = size / 160 * pixels.size
         p_covid, area = 0.9 if is_sick else 0.1, LungArea(lung_px, is_sick * lung_px / 2)
         return Prediction(

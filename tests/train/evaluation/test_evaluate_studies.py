@@ -67,7 +67,7 @@ def test_masks_give_dice_and_volume_error(chest_oracle, tmp_path):
     rows = [("a", "1", 12, "mask.nii.gz"), ("b", "1", 6, "pictures"), ("c", "1", 6, "short.nii.gz")]
     table = write_hospital(tmp_path, rows, "Lesion mask")
     marked = np.zeros((24, SIDE, SIDE), np.uint8)
-    marked[5:11, :, : SIDE // 2] = 1
+    marked[5:11, :, 8 : SIDE // 2] = 1
     write_volume(tmp_path / "mask.nii.gz", marked)
     write_volume(tmp_path / "short.nii.gz", marked[:20])
     (tmp_path / "pictures").mkdir()
@@ -78,7 +78,7 @@ def test_masks_give_dice_and_volume_error(chest_oracle, tmp_path):
     assert (found["opacity Dice"], found["opacity volume error"]) == (0.8, 0.5)
     assert "short.nii.gz has 20 slices, and its scan has 24" in " ".join(evaluation.notes)
     first = evaluation.cohort.outcomes[0]
-    assert first.overlaps["lesion_mask"].marked * first.voxel_ml == 6 * 16 * 32
+    assert first.overlaps["lesion_mask"].marked * first.voxel_ml == 6 * 16 * 24
 
 
 def test_a_broken_study_counts_as_refused_and_the_rest_go_on(chest_oracle, tmp_path):

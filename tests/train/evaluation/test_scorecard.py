@@ -116,8 +116,8 @@ def test_a_lone_dicom_slice_is_scored_as_an_exported_picture(oracle, tmp_path):
 
 def test_dice_is_pooled_with_clear_and_refused_slices(chest_oracle, score, tmp_path):
     left = np.zeros((64, 64), np.uint8)
-    left[:, :32] = 1
-    for name, pixels in {"left": left, "none": 0 * left, "all": 1 + 0 * left}.items():
+    left[:, 8:32] = 1
+    for name, pixels in {"left": left, "none": 0 * left, "all": left + left[:, ::-1]}.items():
         Image.fromarray(pixels).save(tmp_path / f"{name}.png")
     rows = ["file,label,patient,lesion_mask,lung_mask"]
     for grey, lesion, lung in (
