@@ -41,7 +41,8 @@ def training_slices(model: "Model", studies: Sequence[Study], cache: Path) -> li
     """Every process calls this. Each study is read once, and remembered in `cache`."""
 
     def share_of(mine: Sequence[Study]) -> list[list[Sample]]:
-        return [_cached(model, each, cache) for each in tqdm(mine, "Studies", disable=None)]
+        progress = tqdm(mine, "Studies", disable=None if mine else True)
+        return [_cached(model, study, cache) for study in progress]
 
     return [sample for samples in spread(share_of, studies) for sample in samples]
 

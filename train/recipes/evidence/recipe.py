@@ -13,7 +13,7 @@ from covfuse.model.bundle.schema import SeriesRule
 from covfuse.model.network.network import Network
 from train.data.listing import slice_files
 from train.data.sample import Sample
-from train.data.split import split_samples
+from train.data.split import Split, split_samples
 from train.data.study import whole_scans
 from train.evaluation.scorecard import score_bundle
 from train.evaluation.series_fit import evidence_shares, fit_series_rule
@@ -29,7 +29,7 @@ from train.recipes.evidence.teacher import Teacher
 from train.recipes.stages import Stage, code_of, fingerprint
 
 
-def train_default(samples: Sequence[Sample], out: Path, cache: Path, settings: Settings) -> None:
+def train_default(samples: Sequence[Sample], out: Path, cache: Path, settings: Settings) -> Split:
     origin = record.provenance(samples)
     split = split_samples(samples, held_out=settings.held_out)
     for part, name in ((split.train, "train on"), (split.validation, "calibrate on")):
@@ -73,7 +73,7 @@ def train_default(samples: Sequence[Sample], out: Path, cache: Path, settings: S
         record.write_curves(out / "plots", fitted.losses, fitted.woa_curve)
     other_folds = score_other_folds(network, architecture, crops, folds, settings, cache)
     if not processes().is_main_process:
-        return
+        return split
     tested = crops.part(split.test).crops
     figures = [
         *score_bundle(out, split, settings.external, other_folds),
@@ -81,6 +81,7 @@ def train_default(samples: Sequence[Sample], out: Path, cache: Path, settings: S
         *record.optimiser_figures(network, fitted.problem, tested, settings.seed),
     ]
     write_info(out, read_info(out).model_copy(update={"figures": record.grouped(figures)}))
+    return split
 
 
 def _other_images(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from covfuse.model.network.network import Network
 from covfuse.model.prediction import BACKBONE_TITLES
 from train.credits import training_credits
 from train.data.sample import Sample
+from train.data.split import Split
 from train.evaluation.calibration import fit_calibration, fit_thresholds
 from train.evaluation.metrics import Confusion
 from train.evaluation.plots import write_plots
@@ -38,7 +39,9 @@ Runs = dict[str, dict[str, Any]]
 """What `fine_tuned` gives, by network."""
 
 
-def train_paper(samples: Sequence[Sample], out: Path, cache: Path, settings: PaperSettings) -> None:
+def train_paper(
+    samples: Sequence[Sample], out: Path, cache: Path, settings: PaperSettings
+) -> Split:
     """Every process calls this. The main one writes the bundle."""
     split = random_split(samples, settings.seed)
     named = {"train": split.train, "validation": split.validation, "test": split.test}
@@ -58,6 +61,7 @@ def train_paper(samples: Sequence[Sample], out: Path, cache: Path, settings: Pap
     if processes().is_main_process:
         sources = sorted({sample.source for sample in samples})
         _write_bundle(out, runs, head, parts, sources, settings)
+    return split
 
 
 def _fused(runs: Runs, part: str) -> torch.Tensor:
