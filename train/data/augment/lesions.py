@@ -42,3 +42,13 @@ def paste_opacities(
     opacity = blend * donor.clip(0, 1)
     pasted = image + opacity * np.maximum(1 - image, 0)
     return pasted.astype(np.float32), (donor_lesion * lung > 0.5).astype(np.float32)
+
+
+def fade_opacities(image: np.ndarray, lung: np.ndarray, lesion: np.ndarray, rng: Rng) -> np.ndarray:
+    """The same lesions at an earlier, fainter stage. Vessels keep their brightness."""
+    clear = image[(lung > 0.9) & (lesion < 0.1)]
+    if len(clear) < 200:
+        return image
+    haze = cv2.GaussianBlur(cv2.medianBlur(image, 5), (0, 0), 1) - np.median(clear)
+    where = cv2.GaussianBlur(cv2.dilate(lesion, np.ones((5, 5))), (0, 0), 1.5) * lung
+    return (image - haze.clip(min=0) * where * rng.uniform(0.2, 0.7)).astype(np.float32)

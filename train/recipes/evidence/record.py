@@ -33,7 +33,7 @@ from train.recipes.stages import code_of, fingerprint
 
 OPTIMISERS = "WOA against other fits of the same features"
 LIBRARIES = (
-    *("torch", "torchvision", "accelerate", "openvino", "numpy", "scipy", "scikit-learn"),
+    *("torch", "torchvision", "timm", "accelerate", "openvino", "numpy", "scipy", "scikit-learn"),
     *("opencv-python-headless", "pillow", "pydicom"),
 )
 

@@ -21,7 +21,7 @@ from train.recipes.evidence.preprocessing import PREPROCESSING
 
 LOWEST_LEVEL, HIGHEST_LEVEL = -0.2, 1.2
 """The anchored greys that a stored crop keeps."""
-DENSE_LEVEL, DENSE_WIDTH_PX = 0.6, 7
+DENSE_LEVEL, DENSE_WIDTH_PX = 0.6, 9
 """In a lung without COVID, anything this dense and wider than a vessel is an opacity."""
 
 
@@ -117,5 +117,5 @@ def _dense(image: np.ndarray, lung: np.ndarray) -> np.ndarray:
     """Tumours and collapse, which no set has masks for."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (DENSE_WIDTH_PX, DENSE_WIDTH_PX))
     dense = cv2.blur(image, (3, 3)) > DENSE_LEVEL
-    core = cv2.erode((dense & (lung > 0.5)).astype(np.uint8), disc)
+    core = cv2.erode((dense & (lung > 0.9)).astype(np.uint8), disc)
     return cv2.dilate(core, disc, iterations=2) * (image > DENSE_LEVEL - 0.15) * (lung > 0.5)

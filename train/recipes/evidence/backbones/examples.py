@@ -7,7 +7,7 @@ import numpy as np
 
 from covfuse.model.preprocess.grey import anchored, lungs_alone
 from train.data.augment.exports import Rng, move, rescan, rewindow, smooth_noise
-from train.data.augment.lesions import paint_opacities, paste_opacities
+from train.data.augment.lesions import fade_opacities, paint_opacities, paste_opacities
 from train.data.augment.mimics import paint_dome, paint_expiration, paint_mass
 from train.recipes.evidence.backbones.crops import LabelledCrop, Truth
 from train.recipes.evidence.preprocessing import PREPROCESSING
@@ -25,11 +25,12 @@ so a COVID slice without a mask waits for a teacher."""
 OPACITY_TRUST = {
     Truth.MASKED: 1,
     Truth.TAUGHT: 0.5,
-    Truth.WITHOUT_COVID: 0.4,
+    Truth.WITHOUT_COVID: 0.2,
     Truth.LABEL_ONLY: 0.2,
 }
 ADDED_LESIONS = 0.3
 """The chance that a slice without COVID is given opacities, and with them their label."""
+FADED_LESIONS = 0.3
 DONOR_SHARE = 0.003
 """Of the crop: the least opacity worth pasting elsewhere."""
 KNOWN_SCALE, AERATED_LEVEL = 0.4, 0.1
@@ -66,7 +67,9 @@ class Examples:
         image, lung, opacity = move([crop.image, crop.lung, crop.opacity], rng, 12, zoom=0.18)
         is_covid = bool(crop.sample.is_covid)
         typical = opacity * is_covid
-        if rng.random() < 0.12:
+        if is_covid and rng.random() < FADED_LESIONS:
+            image = fade_opacities(image, lung, opacity, rng)
+        if rng.random() < 0.06:
             image = paint_expiration(image, lung, rng)
         if not is_covid and rng.random() < 0.08:
             image, lung = paint_dome(image, lung, rng)
@@ -98,7 +101,7 @@ class Examples:
             return *paint_opacities(image, lung, rng, max_share=0.3), True
         donor = donors[rng.integers(len(donors))]
         source, mask = move([donor.image, donor.opacity * donor.lung], rng, degrees=15, zoom=0.15)
-        strength = rng.uniform(0.5, 1) if is_typical else 1
+        strength = rng.uniform(0.35, 1) if is_typical else 1
         return *paste_opacities(image, lung, source * strength, mask, rng), is_typical
 
 

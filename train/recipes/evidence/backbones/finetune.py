@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from timm.optim import Muon
 from torch import nn
 from torch.nn import functional
 
@@ -13,8 +14,11 @@ from train.recipes.loop import Schedule, fit
 
 LABEL_DOUBT = 0.03
 """Caps the pull of a slice whose label can't be seen in it."""
-SLICE_LOSS_WEIGHT = 0.3
-RATES = {"vgg16": 7e-4, "resnet50": 3e-4}
+SLICE_LOSS_WEIGHT = 0.15
+MISS_WEIGHT = 2
+"""Extra, on a lesion. Its faint rim looks like the haze that lungs without COVID often have."""
+RATES = {"vgg16": 1.6e-3, "resnet50": 6e-4}
+HEAD_RATE = 2e-3
 FROZEN_STAGES = {"vgg16": 5, "resnet50": 2}
 """Leading entries of `trunk.stages`: VGG's first block; ResNet's stem and layer1."""
 
@@ -63,7 +67,7 @@ def _dense_loss(
     target = (functional.avg_pool2d(masks * lung, cell_px) / (cells + 1e-4)).clamp(0, 1)
     weight = (2 * cells).clamp(max=1) * trusts[:, :, None, None]
     errors = functional.binary_cross_entropy(
-        evidence.clamp(1e-6, 1 - 1e-6), target, reduction="none"
+        evidence.clamp(1e-6, 1 - 1e-6), target, 1 + MISS_WEIGHT * target, reduction="none"
     )
     shared, either = (
         (each * weight).mean((2, 3)) for each in (evidence * target, evidence**2 + target**2)
@@ -83,6 +87,7 @@ def finetune(
         trunk.stages[: FROZEN_STAGES[name]].requires_grad_(False)
         stages = [each for each in trunk.stages.parameters() if each.requires_grad]
         head = [value for key, value in trunk.named_parameters() if not key.startswith("stages")]
-        groups += [{"params": stages, "lr": RATES[name]}, {"params": head, "lr": 1e-3}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+        groups += [{"params": stages, "lr": RATES[name]}, {"params": head, "lr": HEAD_RATE}]
+    # Without batch norms, and in the few steps that a CPU affords, Muon gets further than AdamW.
+    optimiser = Muon(groups, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
     return fit(objective, optimiser, examples, schedule, checkpoint)

@@ -26,6 +26,8 @@ from train.recipes.loop import Schedule, fit
 
 MOST_LONE_SLICES = 300
 """Of a source, among those with no mask."""
+EFFUSION_WEIGHT = 12
+"""Unweighted, so small a part of so few slices is never learnt."""
 SMALLEST_LUNG_SHARE = 0.15
 """Of the largest piece of a chest. Anything smaller that stands apart is bowel or trachea."""
 
@@ -37,7 +39,10 @@ class _Objective(nn.Module):
 
     def forward(self, view: torch.Tensor, masks: torch.Tensor, known: torch.Tensor) -> torch.Tensor:
         logits = self.finder(view)[0].float()
-        errors = functional.binary_cross_entropy_with_logits(logits, masks, reduction="none")
+        rarity = torch.tensor([1, EFFUSION_WEIGHT], device=view.device)[:, None, None]
+        errors = functional.binary_cross_entropy_with_logits(
+            logits, masks, reduction="none", pos_weight=rarity
+        )
         found = logits.sigmoid()
         shared, either = (found * masks).sum((2, 3)), (found + masks).sum((2, 3))
         lung_dice = ((2 * shared + 40) / (either + 40))[:, 0].mean()
@@ -65,7 +70,7 @@ def train_finder(
             sizes[sample.source] ** -0.6
             * (1.6 if sample.lung_mask else 1)
             * (1.6 if sample.lesion_mask and sample.is_covid else 1)
-            * (2 if item.effusion.any() else 1)
+            * (3 if item.effusion.any() else 1)
             for sample, item in outlines.items()
         ]
     )
@@ -113,7 +118,9 @@ def _outlined(sample: Sample, run: Run | None) -> Outlined:
         found = redraw(view.lung, view.box, Box.of(image), image.shape)
         lung = np.clip((found - 0.3) / 0.3, 0, 1)
     lung = np.maximum(lung, lesion) * (1 - effusion)
-    return Outlined(image, lung, effusion, bool(sample.effusion_mask or sample.lung_mask))
+    # The first round has no effusion, and would teach that there never is one.
+    knows_effusion = bool(sample.effusion_mask or (run and sample.lung_mask))
+    return Outlined(image, lung, effusion, knows_effusion)
 
 
 def _connected(lung: np.ndarray) -> np.ndarray:
