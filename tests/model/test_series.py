@@ -89,3 +89,14 @@ def test_a_volume_stored_front_for_back_names_no_side(model, tmp_path):
 def test_a_clipped_volume_is_refused_with_that_cause(model):
     (result,) = model.predict_series(np.array([scan.pixels for scan in SCANS]).clip(-600, 600))
     assert result.verdict == "refused" and Refusal.CLIPPED_VALUES.value in result.reason
+
+
+def test_a_slice_that_the_gate_would_doubt_alone_is_scored_in_its_chest(model, tmp_path):
+    scans = list(chest(slices=16, size=256))
+    # The mirror image from front to back is a turn to the gate, which a series decides only once.
+    scans[5] = replace(scans[5], pixels=scans[5].pixels[::-1].copy())
+    (result,) = model.predict_series(write_series(tmp_path, scans))
+    assert model.predict(scans[5]).quarter_turns == 2
+    assert result.slices[5].p_covid is not None
+    assert {each.quarter_turns for each in result.slices} == {0}
+    assert result.slices[0].is_outside_lungs and result.slices[-1].is_outside_lungs

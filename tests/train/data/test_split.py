@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from covfuse.errors import InputError
 from train.data.blocks import with_blocks
 from train.data.datasets import read_dataset
 from train.data.sample import Sample
@@ -107,3 +109,15 @@ def test_over_the_five_folds_each_slice_is_tested_once_and_never_beside_its_pati
         assert split.validation == following.test
         fitted_on = {sample.patient for sample in split.train + split.validation}
         assert not fitted_on & {sample.patient for sample in split.test}
+
+
+def test_a_patient_can_be_held_out_by_name(tmp_path):
+    samples = [
+        replace(s, patient=f"p{s.path.stem}", block=None)
+        for s in read_dataset(class_folders(tmp_path, 10))
+    ]
+    trained = split_samples(samples).train[0].patient
+    split = split_samples(samples, held_out=[trained.upper()])
+    assert {each for each in samples if each.patient == trained} <= set(split.test)
+    with pytest.raises(InputError, match="No patient is called p99"):
+        split_samples(samples, held_out=["p99"])

@@ -19,7 +19,7 @@ from train.recipes.loop import Schedule, fit, make_accelerator
 from train.recipes.paper.networks import pretrained
 from train.recipes.paper.protocol import Images
 from train.recipes.paper.settings import BATCH_SIZE, MOMENTUM, PaperSettings
-from train.recipes.stages import Stage
+from train.recipes.stages import Stage, code_of
 
 RATES_TRIED = 4
 EXPLODED_LOSS = 1e3
@@ -80,7 +80,14 @@ def fine_tuned(
     diverged: list[dict[str, float]] = []
     for cuts in range(RATES_TRIED):
         rate = float(f"{settings.rate / 10**cuts:g}")
-        made_from = (data_key, settings.image_px, settings.epochs, settings.seed, rate)
+        made_from = (
+            code_of(__name__),
+            data_key,
+            settings.image_px,
+            settings.epochs,
+            settings.seed,
+            rate,
+        )
         stage = Stage.of(cache, f"paper-{name}", *made_from)
         attempt = partial(_attempt, name, parts, settings, rate, stage.checkpoint)
         result = stage.run(attempt, on_every_process=True)

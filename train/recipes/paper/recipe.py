@@ -25,7 +25,7 @@ from train.recipes.paper.head import HIDDEN_UNITS, REDUCED_FEATURES, fit_head
 from train.recipes.paper.protocol import Images, random_split
 from train.recipes.paper.results import Results
 from train.recipes.paper.settings import BASELINE_TITLES, PaperSettings
-from train.recipes.stages import Stage, fingerprint
+from train.recipes.stages import Stage, code_of, fingerprint
 
 TITLES = BACKBONE_TITLES | BASELINE_TITLES
 BORROWED = "through the borrowed lung finder and gate"
@@ -54,7 +54,14 @@ def train_paper(
         except URLError as error:  # Only GoogLeNet's download raises it.
             print(f"{TITLES[name]} is not run: its weights can't be downloaded ({error.reason}).")
 
-    made_from = (data_key, settings.image_px, settings.epochs, settings.rate, settings.seed)
+    made_from = (
+        code_of(__name__),
+        data_key,
+        settings.image_px,
+        settings.epochs,
+        settings.rate,
+        settings.seed,
+    )
     head = Stage.of(cache, "paper-head", *made_from, REDUCED_FEATURES, HIDDEN_UNITS).run(
         lambda: fit_head(_fused(runs, "train"), torch.tensor(parts["train"].labels), settings.seed)
     )
