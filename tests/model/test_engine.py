@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -125,3 +129,17 @@ def test_slices_scored_side_by_side_get_their_own_answers_in_order(
     scans = [clear_phantom.scan, diseased_phantom.scan, diseased_phantom.scan] * FIRST_ALONE
     alone = [model.predict(scan).p_covid for scan in scans[:3]] * FIRST_ALONE
     assert [each.p_covid for each in model.predict_slices(scans)] == pytest.approx(alone, abs=1e-6)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only POSIX has stacks for signals")
+def test_a_signal_is_still_handled_after_another_thread_dropped_the_last_model():
+    script = """
+import signal, threading, torch
+from covfuse.model.engines.on_openvino import on_openvino
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+runs = [on_openvino(torch.nn.Conv2d(1, 2, 3), (8, 8), "any convolution")]
+(thread := threading.Thread(target=runs.clear)).start()
+thread.join()
+signal.raise_signal(signal.SIGINT)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "handled\n"

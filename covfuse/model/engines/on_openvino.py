@@ -6,6 +6,7 @@ import os
 import tempfile
 import warnings
 import zipfile
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType
@@ -28,7 +29,7 @@ def on_openvino(module: nn.Module, shape: tuple[int, int], identity: str, stream
     # Left alone, some CPUs would compute in 16 bits, and answer differently from others.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
     settings["NUM_STREAMS"] = str(streams)
-    compiled = import_openvino().Core().compile_model(graph, "CPU", settings)
+    compiled = _core().compile_model(graph, "CPU", settings)
     idle: SimpleQueue[Any] = SimpleQueue()
     for _ in range(streams):
         idle.put(compiled.create_infer_request())
@@ -50,6 +51,16 @@ def import_openvino() -> ModuleType:
     return openvino
 
 
+@cache
+def _core() -> Any:
+    """One for the life of the process.
+
+    The CPU plugin gives its thread a stack for signals, and frees it when the last core goes. If
+    another thread dropped that core, the next signal, even Ctrl-C, would crash the process.
+    """
+    return import_openvino().Core()
+
+
 def _graph(module: nn.Module, shape: tuple[int, int], identity: str) -> Any:
     """The cache is a ZIP for its checksums: damaged weights would give wrong answers in silence."""
     openvino = import_openvino()
@@ -67,7 +78,7 @@ def _graph(module: nn.Module, shape: tuple[int, int], identity: str) -> Any:
             return graph
         _keep(parts, cached)
     # The first run reads the saved form too, so that it computes exactly as later ones do.
-    return openvino.Core().read_model(*parts)
+    return _core().read_model(*parts)
 
 
 def _converted(module: nn.Module, shape: tuple[int, int]) -> Any:
