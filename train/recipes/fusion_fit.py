@@ -14,7 +14,6 @@ WHALES, ITERATIONS = 96, 1500
 WEIGHT_LIMIT = 4.0
 LEAST_WEIGHT = 0.1
 """Of a rising MLP. It keeps every feature in the score, whatever suits the training sites best."""
-DECAY = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +26,7 @@ class FusionProblem:
     hidden: int
     rising: bool
     """Whether the logit must rise with every input, so that no backbone's map can flip."""
+    decay: float = 2e-4
 
     @property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +42,7 @@ class FusionProblem:
         rightness = mlp_logits(population, self.inputs).mul_(2 * self.is_covid.float() - 1)
         # logsigmoid takes ten times as long.
         log_likelihood = rightness.sigmoid().clamp(min=1e-30).log() @ self.shares
-        return DECAY * population.square().sum(1) - log_likelihood
+        return self.decay * population.square().sum(1) - log_likelihood
 
 
 def fit_by_woa(problem: FusionProblem, seed: int, iterations: int = ITERATIONS) -> Optimum:

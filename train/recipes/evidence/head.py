@@ -19,6 +19,8 @@ from train.recipes.fusion_fit import FusionProblem, fit_by_woa, fit_logistic
 PLAIN_LESION_SHARE = 0.002
 """Of the crop, about 1.5 cm². A slice with less is neither clear nor plainly COVID."""
 MOST_FUSION_SLICES = 1200
+DECAY = 4e-3
+"""Strong, so that both backbones count, and not just the one that knows these slices better."""
 
 _TYPICAL_ONLY = torch.eye(EVIDENCE_FEATURES)[TYPICAL_FEATURES]
 """Only what is typical may count, so that an opacity of another kind can't raise the score."""
@@ -85,7 +87,9 @@ def fit_fusion(network: Network, data: Features, seed: int) -> tuple[FusionProbl
     fusion.reduce.weight.copy_(chosen / spread[:, None])
     fusion.reduce.bias.copy_(-features.mean(0) / spread)
     inputs = fusion.reduce(data.fused)
-    problem = FusionProblem(inputs, data.is_covid, data.shares, fusion.hidden, rising=True)
+    problem = FusionProblem(
+        inputs, data.is_covid, data.shares, fusion.hidden, rising=True, decay=DECAY
+    )
     optimum = fit_by_woa(problem, seed)
     fusion.weights.copy_(torch.from_numpy(optimum.position))
     return problem, optimum.curve

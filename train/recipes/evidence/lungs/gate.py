@@ -25,8 +25,8 @@ from train.recipes.evidence.lungs.other_images import doodle, reformat, source_o
 from train.recipes.evidence.lungs.views import Outlined, read_small, reexport
 from train.recipes.evidence.preprocessing import PREPROCESSING
 
-REAL_SLICES_LOST = 0.004
-"""Of re-exported chest slices that the gate was not fitted to, for each of its two limits."""
+LOST_TO_CLASS, LOST_TO_DISTANCE = 0.025, 0.004
+"""What each limit refuses of harshly re-exported chest slices. Real ones are refused far less."""
 HELD_BACK_EVERY = 6
 """One training patient in so many sets the limits. The validation patients are for calibration."""
 MADE_UP = ""
@@ -98,8 +98,8 @@ def fit_gate(data: GateData, without: str | None = None) -> Gate:
 
     unseen = data.is_held_back if data.is_held_back.any() else data.is_typical
     classes, distances = gate(data.features[unseen])
-    gate.min_chest.copy_(classes[:, 0].quantile(REAL_SLICES_LOST).clamp(0.5, 0.95))
-    gate.max_distance.copy_(distances.quantile(1 - REAL_SLICES_LOST))
+    gate.min_chest.copy_(classes[:, 0].quantile(LOST_TO_CLASS).clamp(0.5, 0.95))
+    gate.max_distance.copy_(distances.quantile(1 - LOST_TO_DISTANCE))
     return gate
 
 

@@ -39,7 +39,7 @@ class LungStages:
 
     def __init__(self, network: Network, samples: Sequence[Sample], cache: Path, seed: int) -> None:
         self.network, self.samples, self.cache, self.seed = network, samples, cache, seed
-        self.made_from = (code_of(__name__), fingerprint(samples))
+        self.data_key = fingerprint(samples)
 
     @cached_property
     def _outlines(self) -> dict[Sample, Outlined]:
@@ -49,7 +49,8 @@ class LungStages:
         finder, steps = self.network.lung_finder, min(steps, MOST_STEPS)
         early = Schedule(max(round(FIRST_ROUND_SHARE * steps), 1), BATCH, self.seed)
         late = Schedule(max(steps - early.steps, 1), BATCH, self.seed + 1)
-        first = Stage.of(self.cache, "lungs", self.made_from, str(finder), early)
+        code = code_of(train_finder.__module__)
+        first = Stage.of(self.cache, "lungs", code, self.data_key, str(finder), early)
         second = Stage.of(self.cache, "lungs", first, late)
 
         def from_masks() -> dict[str, torch.Tensor]:
@@ -77,7 +78,8 @@ class LungStages:
             return {"weights": fit_gate(data).state_dict(), "refused": refused}
 
         images = [(path.name, hashlib.sha256(path.read_bytes()).digest()) for path in others]
-        stage = Stage.of(self.cache, "gate", finder_key, self.made_from, images, self.seed)
+        made_from = (code_of(__name__), finder_key, self.data_key, images, self.seed)
+        stage = Stage.of(self.cache, "gate", *made_from)
         result = stage.run(make)
         self.network.gate.load_state_dict(result["weights"])
         return result["refused"]
