@@ -21,9 +21,9 @@ def test_on_zero_gpu_scoring_knows_the_visitors_request(open_page, picture, tmp_
     model.p_covid = note_token
     with serve(model, port=free_port()) as url:
         page = open_page(url, extra_http_headers={"X-IP-Token": "visitor"})
-        with page.expect_response("**/queue/data*") as event:
+        for _ in range(10):  # The event that brings the token races the first uploads.
             steps.read_scan(page, picture)
-        event.value.finished()
-        steps.read_scan(page, picture)
+            if tokens[-1]:
+                break
         page.close()
     assert tokens[-1] == "visitor"
