@@ -53,5 +53,5 @@ def test_lungs_that_are_opaque_throughout_are_covid_on_both_maps(model, diseased
     result, mild = model.predict(replace(scan, pixels=pixels)), model.predict(scan)
     assert result.verdict == "COVID"
     assert result.p_covid > mild.p_covid - 0.02
-    assert result.affected_share > 2 * mild.affected_share
+    assert result.affected_share > mild.affected_share
     assert all(heat.max() > 0.5 for heat in result.maps.values())

@@ -19,6 +19,11 @@ from train.recipes.fusion_fit import FusionProblem, fit_by_woa, fit_logistic
 PLAIN_LESION_SHARE = 0.002
 """Of the crop, about 1.5 cm². A slice with less is neither clear nor plainly COVID."""
 MOST_FUSION_SLICES = 1200
+CLEARED_SHARE, FEWEST_TO_CLEAR = 0.93, 100
+"""Given so many non-COVID slices, the low threshold is no higher than it takes to clear this share.
+
+Faint disease scores just above a clear lung, and is better left uncertain than cleared.
+"""
 DECAY = 4e-3
 """Strong, so that both backbones count, and not just the one that knows these slices better."""
 
@@ -107,4 +112,12 @@ def calibrate(network: Network, held_back: Features) -> tuple[Calibration, Thres
     logits = network.fusion(held_back.fused).numpy()
     calibration = fit_calibration(logits, held_back.is_covid, held_back.shares)
     p_covid = calibration.p_covid(logits)
-    return calibration, fit_thresholds(p_covid, held_back.is_covid, held_back.shares)
+    thresholds = fit_thresholds(p_covid, held_back.is_covid, held_back.shares)
+    return calibration, cautious(thresholds, p_covid[~held_back.is_covid.numpy()])
+
+
+def cautious(thresholds: Thresholds, p_of_non_covid: np.ndarray) -> Thresholds:
+    if len(p_of_non_covid) < FEWEST_TO_CLEAR:
+        return thresholds
+    enough = (int(100 * np.quantile(p_of_non_covid, CLEARED_SHARE)) + 1) / 100
+    return thresholds.model_copy(update={"low": min(thresholds.low, enough)})

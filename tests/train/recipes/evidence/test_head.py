@@ -3,12 +3,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.network.backbones import OPACITY, TYPICAL
 from covfuse.model.network.gradcam import explain
 from covfuse.model.network.network import Network
 from train.data.sample import Sample
 from train.recipes.evidence.backbones.crops import labelled
-from train.recipes.evidence.head import Features, fit_fusion, truly_labelled
+from train.recipes.evidence.head import Features, cautious, fit_fusion, truly_labelled
 from train.recipes.evidence.settings import ARCHITECTURE
 
 
@@ -45,3 +46,9 @@ def test_calibration_leaves_out_labels_that_may_not_hold_for_the_slice():
     crops = labelled(samples, layers)
     assert [each.sample.patient for each in truly_labelled(crops)] == ["plain", "clear", "tumour"]
     assert truly_labelled(crops[-2:]) == crops[-2:]
+
+
+def test_the_low_threshold_drops_to_just_above_clear_lungs_given_enough_of_them():
+    band, clear = Thresholds(low=0.4, high=0.6), np.linspace(0.02, 0.08, 200)
+    assert cautious(band, clear) == Thresholds(low=0.08, high=0.6)
+    assert cautious(band, clear[:50]) == cautious(band, clear + 0.5) == band
