@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from train.recipes.fusion_fit import DECAY, ITERATIONS, WHALES, FusionProblem, fit_by_woa
+from train.recipes.fusion_fit import ITERATIONS, WHALES, FusionProblem, fit_by_woa
 
 
 def make_problem(rows: int, inputs: int, hidden: int) -> FusionProblem:
@@ -41,7 +41,7 @@ def run_mealpy(python: Path, problem: FusionProblem, iterations: int) -> tuple[f
             hidden=problem.hidden,
             bounds=problem.bounds,
             whales=WHALES,
-            decay=DECAY,
+            decay=problem.decay,
             iterations=iterations,
         )
         script = Path(__file__).with_name("woa_mealpy.py")

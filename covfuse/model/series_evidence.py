@@ -37,6 +37,12 @@ def confirmed_px(slices: Sequence[Prediction], cover: Cover) -> np.ndarray:
     return np.array(cells) * np.prod(slices[0].shape) / np.prod(GRID_SHAPE)
 
 
+def confirmed_other(slices: Sequence[Prediction], cover: Cover) -> np.ndarray:
+    """For each slice, whether it and both its neighbours have an opacity of another kind."""
+    found = np.append(cover.votes & [each.has_other_opacity for each in slices], False)
+    return found[:-1] & found[_neighbours(cover.depth_mm)].all(axis=1)
+
+
 def _neighbours(depth_mm: np.ndarray) -> np.ndarray:
     """For each slice, the index of its neighbour above and below. -1 where there is none."""
     own = np.arange(len(depth_mm))

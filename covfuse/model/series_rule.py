@@ -15,7 +15,7 @@ from covfuse.model.bundle.schema import Thresholds
 from covfuse.model.prediction import Prediction, Refusal, Verdict
 from covfuse.model.series_context import in_their_places, with_believed_sides
 from covfuse.model.series_cover import Cover, measure_cover, name_slices
-from covfuse.model.series_evidence import confirmed_px
+from covfuse.model.series_evidence import confirmed_other, confirmed_px
 from covfuse.model.series_prediction import SeriesPrediction
 from covfuse.scans.series import Series
 
@@ -58,7 +58,7 @@ def _by_rule(
     by_slice = np.array([prediction.p_covid or 0 for prediction in slices]) * cover.votes
     is_positive = cover.votes & (by_slice >= thresholds.high)
     other_shares = np.array([prediction.other_opacity_share for prediction in slices])
-    is_other = cover.votes & [prediction.has_other_opacity for prediction in slices]
+    is_other = confirmed_other(slices, cover)
     volume = cover.lung_volume.sum(axis=1)
     if rule := thresholds.series:
         confirmed = confirmed_px(slices, cover)
@@ -84,7 +84,7 @@ def _by_rule(
         key_slices=_key_slices(ranking, cover),
         right_affected_share=right_share,
         left_affected_share=left_share,
-        has_other_opacity=bool(_longest_focus(is_other, cover)),
+        has_other_opacity=bool(is_other.any()),
         evidence_share=share,
         affected_share=both_share,
     )

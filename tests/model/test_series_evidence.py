@@ -115,3 +115,9 @@ def test_a_rule_fitted_to_widespread_disease_does_not_clear_a_mild_case():
 
     assert [verdict(each) for each in chests] == ["COVID"] * 2 + ["non-COVID"] * 3
     assert verdict(patch(150, 180, 7)) != "non-COVID"
+
+
+def test_a_dome_on_two_thick_slices_is_neither_another_opacity_nor_a_key_slice():
+    result = judge(patch(0, 0), 10, other=lambda depth: 0.05 * (150 <= depth < 170))
+    assert not result.has_other_opacity
+    assert 210 <= 10 * result.key_slices[0] <= 230
