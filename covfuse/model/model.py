@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 
@@ -23,6 +24,7 @@ from covfuse.model.prediction import Heat, Prediction, Refusal
 from covfuse.model.preprocess.crop import Crop
 from covfuse.model.preprocess.prepare import prepare
 from covfuse.model.series import UploadPrediction, score_series
+from covfuse.model.series_rule import MOST_OPAQUE_TO_CLEAR
 from covfuse.scans.discovery.picture_series import Pictures
 from covfuse.scans.read import SliceSource, read_slice
 from covfuse.scans.slice import Slice
@@ -130,7 +132,7 @@ class Model:
             other_share = other_opacity_share(crop, opacity, evidence[TYPICAL])
         right_lung, left_lung = lung_areas(crop, opacity, shape[0] * shape[1])
         lung = (crop.lung * 255).round().astype(np.uint8)
-        return Prediction(
+        prediction = Prediction(
             self.info.thresholds.verdict(p_covid),
             shape,
             p_covid,
@@ -141,3 +143,7 @@ class Model:
             heat=Heat(explained.maps, lung, crop.to_input, opacity),
             other_opacity_share=other_share,
         )
+        is_opaque = (prediction.affected_share or 0) > MOST_OPAQUE_TO_CLEAR
+        if prediction.verdict == "non-COVID" and is_opaque:
+            return replace(prediction, verdict="uncertain")
+        return prediction

@@ -25,6 +25,8 @@ FOCUS_MM = 15
 """Two or more COVID slices over this length are more than noise."""
 SHORTEST_MM, FEWEST_SLICES = 50, 5
 """Less lung than this gets no verdict either way."""
+MOST_OPAQUE_TO_CLEAR = 1 / 3
+"""Of the lungs. The backbones can take a nearly airless lung for collapse, whatever its cause."""
 KEY_SLICES = 4
 KEY_SLICES_APART_MM = 20
 
@@ -74,6 +76,8 @@ def _by_rule(
         )
     verdict, reason = _decide(thresholds.for_series.verdict(p_covid), is_positive, cover)
     right_share, left_share, both_share = _affected_shares(slices, cover)
+    if rule and verdict == "non-COVID" and (both_share or 0) > MOST_OPAQUE_TO_CLEAR:
+        verdict, reason = "uncertain", "Too much of the lung is opaque to tell the cause."
     return SeriesPrediction(
         series,
         slices,

@@ -34,7 +34,7 @@ def patch(start_mm, end_mm, side_px=10, column=15):
     return lambda depth: inside & (start_mm <= depth < end_mm)
 
 
-def judge(evidence, step_mm=5, depths_mm=None, other=lambda depth: 0.0):
+def judge(evidence, step_mm=5, depths_mm=None, other=lambda depth: 0.0, opaque=0.0):
     frames, predictions = [], []
     for depth in np.arange(0, 320, step_mm) if depths_mm is None else depths_mm:
         frames.append(Frame(Path(), "a", "dicom", SHAPE, position_mm=-depth, is_oriented=True))
@@ -43,7 +43,10 @@ def judge(evidence, step_mm=5, depths_mm=None, other=lambda depth: 0.0):
             predictions.append(Prediction("refused", SHAPE, refusal=Refusal.NO_LUNG))
             continue
         grid = (evidence(depth) & lung).astype(np.float32)
-        p_covid, area = (0.9 if grid.any() else 0.02), LungArea(lung.sum() / 2, 0)
+        p_covid, area = (
+            (0.9 if grid.any() else 0.02),
+            LungArea(lung.sum() / 2, opaque * lung.sum() / 2),
+        )
         heat = Heat({"vgg16": grid, "resnet50": grid}, lung * np.uint8(255), np.eye(2, 3))
         predictions.append(
             Prediction(
@@ -121,3 +124,8 @@ def test_a_dome_on_two_thick_slices_is_neither_another_opacity_nor_a_key_slice()
     result = judge(patch(0, 0), 10, other=lambda depth: 0.05 * (150 <= depth < 170))
     assert not result.has_other_opacity
     assert 210 <= 10 * result.key_slices[0] <= 230
+
+
+@pytest.mark.parametrize(("opaque", "verdict"), [(0.2, "non-COVID"), (0.5, "uncertain")])
+def test_a_chest_that_is_largely_opaque_is_never_cleared(opaque, verdict):
+    assert judge(patch(0, 0), opaque=opaque).verdict == verdict
