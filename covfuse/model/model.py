@@ -35,6 +35,8 @@ FIRST_ALONE = 12
 """Slices with all the cores to themselves, so that results start at once."""
 INT8_DOUBT = 0.01
 """A slice that int8 finds uncertain, or this near to it, is scored again in 32 bits."""
+DENSE_LEVEL = 0.45
+"""In anchored grey: about -450 HU."""
 
 
 class Model:
@@ -143,7 +145,15 @@ class Model:
             heat=Heat(explained.maps, lung, crop.to_input, opacity),
             other_opacity_share=other_share,
         )
-        is_opaque = (prediction.affected_share or 0) > MOST_OPAQUE_TO_CLEAR
-        if prediction.verdict == "non-COVID" and is_opaque:
+        if prediction.verdict == "non-COVID" and _is_largely_opaque(prediction, crop):
             return replace(prediction, verdict="uncertain")
         return prediction
+
+
+def _is_largely_opaque(prediction: Prediction, crop: Crop) -> bool:
+    """By the backbones or, since they underrate an even haze, by the lungs' own grey."""
+    share = prediction.affected_share
+    if share is None:  # a paper bundle, whose greys are not anchored
+        return False
+    is_dense = np.median(crop.image[crop.lung > 0.5]) > DENSE_LEVEL
+    return bool(share > MOST_OPAQUE_TO_CLEAR or is_dense)

@@ -76,7 +76,10 @@ def _by_rule(
         )
     verdict, reason = _decide(thresholds.for_series.verdict(p_covid), is_positive, cover)
     right_share, left_share, both_share = _affected_shares(slices, cover)
-    if rule and verdict == "non-COVID" and (both_share or 0) > MOST_OPAQUE_TO_CLEAR:
+    # A slice with a low probability is uncertain only because it is largely opaque.
+    is_dense = (by_slice < thresholds.low) & [each.verdict == "uncertain" for each in slices]
+    opaque_share = max(both_share or 0, volume[is_dense].sum() / volume.sum())
+    if rule and verdict == "non-COVID" and opaque_share > MOST_OPAQUE_TO_CLEAR:
         verdict, reason = "uncertain", "Too much of the lung is opaque to tell the cause."
     return SeriesPrediction(
         series,
